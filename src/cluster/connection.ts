@@ -1,5 +1,6 @@
 // A pooled connection to one API server, whose credentials stay fresh.
 import { readFile } from 'node:fs/promises';
+import { createSecureContext } from 'node:tls';
 import { type Dispatcher, Pool, ProxyAgent } from 'undici';
 import { jsonEqual } from '../compat/json.js';
 import { hostOf, proxyFor } from '../compat/proxy.js';
@@ -99,9 +100,11 @@ export class Connection {
     const authorization = await authorizationOf(issued.token ? { token: issued.token } : user);
     const identity = [ca, cert, key].map(String);
     if (!this.#transport || !jsonEqual(identity, this.#transport.identity)) {
+      // Each watch holds a socket, and would otherwise parse the key again.
+      const secureContext = createSecureContext({ ca, cert, key });
       void this.#transport?.dispatcher.close();
       const servername = cluster.tlsServerName || undefined;
-      const tls = { ca, cert, key, servername, ...(cluster.skipTLSVerify && { rejectUnauthorized: false }) };
+      const tls = { secureContext, servername, ...(cluster.skipTLSVerify && { rejectUnauthorized: false }) };
       const proxy = proxyOf(this.url, cluster);
       const dispatcher = proxy
         ? new ProxyAgent({ uri: proxy, requestTls: tls })
