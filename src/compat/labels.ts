@@ -6,6 +6,23 @@ export type LabelSelector = {
   matchExpressions?: { key: string; operator: 'In' | 'NotIn' | 'Exists' | 'DoesNotExist'; values?: string[] }[];
 };
 
+const NAME = /^[a-z0-9]([\w.-]{0,61}[a-z0-9])?$/i;
+const DNS_LABEL = /^[a-z0-9]([a-z0-9-]*[a-z0-9])?$/;
+
+export const isLabelValue = (text: string): boolean => text === '' || NAME.test(text);
+
+/** A name, with an optional DNS subdomain and a slash before it. */
+export function isLabelKey(text: string): boolean {
+  const slash = text.indexOf('/');
+  const hasPrefix = (): boolean =>
+    slash <= 253 &&
+    text
+      .slice(0, slash)
+      .split('.')
+      .every((label) => DNS_LABEL.test(label));
+  return NAME.test(text.slice(slash + 1)) && (slash < 0 || hasPrefix());
+}
+
 export function matchesSelector(selector: LabelSelector, labels: Record<string, string> | undefined): boolean {
   return (
     Object.entries(selector.matchLabels ?? {}).every(([key, value]) => own(labels, key) === value) &&

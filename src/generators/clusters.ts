@@ -7,7 +7,7 @@ import type { GeneratorOf } from '../model/application-set.js';
 import { Annotation, IN_CLUSTER_NAME, IN_CLUSTER_SERVER } from '../model/names.js';
 import { type KubeObject, withoutAnnotation } from '../model/object.js';
 import type { Context } from './context.js';
-import { selectsAll, testOf } from './selector.js';
+import { selectsAll, testOfLabels } from './selector.js';
 import { withValues } from './values.js';
 
 export type KnownCluster = { name: string; server: string; project: string; secret?: KubeObject };
@@ -41,7 +41,7 @@ export async function clusterParams(
   { selector, values, flatList }: GeneratorOf<'clusters'>,
   context: Context,
 ): Promise<Params[]> {
-  const matches = testOf(selector);
+  const matches = testOfLabels(selector);
   const chosen = (await knownClusters(context)).filter(({ secret }) =>
     secret ? matches(secret.metadata.labels) : selectsAll(selector),
   );

@@ -5,7 +5,7 @@ import type { Params } from '../core/sets/params.js';
 import type { GeneratorOf } from '../model/application-set.js';
 import { knownClusters } from './clusters.js';
 import type { Context } from './context.js';
-import { selectsAll, testOf } from './selector.js';
+import { selectsAll, testOfLabels } from './selector.js';
 import { withPlainValues } from './values.js';
 
 type Kind = { apiVersion: string; plural: string; listKey: string; matchKey: string };
@@ -32,7 +32,7 @@ export async function decisionParams(
   const hasSelector = labelSelector?.matchLabels !== undefined || labelSelector?.matchExpressions !== undefined;
   if (name ? !selectsAll(labelSelector) : !hasSelector) throw new Error('expected either a name or a labelSelector');
   const { apiVersion, plural, listKey, matchKey } = await kindIn(context, configMapRef);
-  const matches = testOf(labelSelector, 'labelSelector');
+  const matches = testOfLabels(labelSelector, 'labelSelector');
   const all = await context.once([apiVersion, plural], () => context.around.objects.list(apiVersion, plural));
   const chosen = all.filter(({ metadata }) => (name ? metadata.name === name : matches(metadata.labels)));
   if (chosen.length === 0) throw new Error(`none of the ${plural} ${name ? `is named ${name}` : 'has those labels'}`);

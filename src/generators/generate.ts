@@ -26,7 +26,7 @@ import { pluginParams } from './plugin.js';
 import { RateLimitError } from './providers/rate-limit.js';
 import { pullRequestParams } from './pull-requests.js';
 import { scmProviderParams } from './scm.js';
-import { testOf } from './selector.js';
+import { testOfParameters } from './selector.js';
 
 export interface Generated {
   apps: GeneratedApp[];
@@ -103,7 +103,7 @@ function paramsOf(
   return at('parameters', where, async () => {
     if ((kind === 'matrix' || kind === 'merge') && depth >= MAX_NESTING)
       throw new Error('a matrix or merge can be nested only once');
-    const isSelected = testOf(generator.selector);
+    const isSelected = testOfParameters(generator.selector);
     const runChild: RunChild = (child, index) => {
       const below = `${where}.generators[${index}]`;
       return paramsOf(childOf(child, below, context), context, below, depth + 1);

@@ -1,5 +1,12 @@
 // The long-lived workflow of one ApplicationSet: generate, apply, and wait for a signal or a timer.
-import { continueAsNew, defineSignal, setCurrentDetails, setHandler, TemporalFailure } from '@temporalio/workflow';
+import {
+  continueAsNew,
+  defineSignal,
+  patched,
+  setCurrentDetails,
+  setHandler,
+  TemporalFailure,
+} from '@temporalio/workflow';
 import type { Applied } from '../activities/sets/apply.js';
 import type { GenerationReport } from '../activities/sets/generation.js';
 import type { AppName } from '../model/application.js';
@@ -17,6 +24,8 @@ interface State {
   wake?: SetWake;
   generation?: GenerationReport;
   generatedAt: number;
+  /** The `since` of a generation that was asked for and has not run to its end. */
+  owedSince?: number;
   failures: number;
   retry?: Timer;
   timer?: Timer;
@@ -66,9 +75,11 @@ async function reconcile(
   const note = (generation: GenerationReport | null | undefined): void => {
     if (generation) Object.assign(state, { generation, generatedAt: Date.now() });
   };
-  if (level === 'generate') {
+  if (level === 'generate' || (state.owedSince !== undefined && patched('owed-generation'))) {
     // Refs from before the last generation, which another worker may hold, would undo it.
-    note(await step('generateSet', { set, since: Math.max(since, state.generatedAt) }, summary));
+    state.owedSince = Math.max(since, state.owedSince ?? 0, state.generatedAt);
+    note(await step('generateSet', { set, since: state.owedSince }, summary));
+    state.owedSince = undefined;
     summary = state.generation?.failure ?? `${state.generation?.apps ?? 0} Applications were generated`;
   }
   for (let run = step; ; run = longStep) {

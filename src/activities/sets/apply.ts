@@ -1,6 +1,7 @@
 // The `applySet` activity: brings a set's Applications in line with what it generated, and writes its status.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { approvalFor, nextToDelete } from '../../core/sets/deletion.js';
+import { withAppsLeft } from '../../core/sets/missing-repositories.js';
 import { allowedFor, isOwnedBy } from '../../core/sets/ownership.js';
 import { planRollout, type Rollout } from '../../core/sets/rollout.js';
 import { type Failure, type FailureReason, type Outcome, statusAfter, withRollout } from '../../core/sets/status.js';
@@ -83,14 +84,14 @@ class Pass {
     const invalid = plan.items.flatMap(({ desired, problem }): Failure[] =>
       problem ? [{ reason: 'ApplicationValidationError', message: `${desired.metadata.name}: ${problem}` }] : [],
     );
-    outcome.warnings = [...warnings, ...allowed.warnings];
+    outcome.warnings = [...(plan.mayBeHidden ? warnings.map(withAppsLeft) : warnings), ...allowed.warnings];
     const valid = plan.items.filter(({ problem, live }) => !problem && !live?.metadata.deletionTimestamp);
     const missing = valid.filter(({ live }) => !live);
     const differing = valid.filter(
       ({ live, update }) => live && ((update && allowed.update) || !isOwnedBy(this.set, live)),
     );
     if (settings.setsDryRun) {
-      const deletions = allowed.delete ? plan.doomed.length : 0;
+      const deletions = allowed.delete && !plan.doubt ? plan.doomed.length : 0;
       const pending = `Dry run: ${missing.length} to create, ${differing.length} to update and ${deletions} to delete`;
       return void Object.assign(outcome, { failures: invalid, pending, rollout: 'kept' });
     }
@@ -196,6 +197,10 @@ export async function applySet(services: Services, input: ApplyInput, isTimeUp: 
   const known = lastGeneration(set);
   const isKnown = known !== undefined && known.digest === input.digest && known.basis === set.metadata.generation;
   const generation = isKnown ? known : await regenerate(services, set, Date.now());
+  const report = isKnown ? undefined : reportOf(services, set, generation);
+  // The workflow records it before any write, or a retry on another worker could go back to the one before.
+  if (generation.digest !== input.digest)
+    return { state: 'more', generation: report, summary: 'It was generated again' };
   const applied = await new Pass(services, set, isTimeUp).run(generation).catch((error: unknown): Applied => {
     if (error instanceof ChangedError) return { state: 'more', summary: 'The set changed meanwhile' };
     throw error;
@@ -205,6 +210,6 @@ export async function applySet(services: Services, input: ApplyInput, isTimeUp: 
   return {
     ...applied,
     state: applied.state === 'done' && !isCurrent ? 'behind' : applied.state,
-    generation: isKnown ? undefined : reportOf(services, set, generation),
+    generation: report,
   };
 }

@@ -34,6 +34,8 @@ export interface Plan {
   doomed: Application[];
   /** Set when some app that the set should have may be missing from it. Nothing is deleted meanwhile. */
   doubt?: string;
+  /** Some of the doomed apps may be those of a repository that was not found. */
+  mayBeHidden: boolean;
 }
 
 export const appsOf = ({ control }: ReadServices, set: ApplicationSet): Application[] =>
@@ -133,11 +135,12 @@ export async function planSet(
     if (index % APPS_PER_TURN === APPS_PER_TURN - 1) await setImmediate();
   }
   const doomed = appsOf(services, set).filter(({ metadata }) => !items.has(metadata.name));
-  if (doomed.length > 0 && allowedFor(set, services.control.settings).delete)
-    doubt ??= doubtAbout(missingRepositories, set);
+  const hidden = doomed.length > 0 ? doubtAbout(missingRepositories, set) : undefined;
+  if (allowedFor(set, services.control.settings).delete) doubt ??= hidden;
   return {
     items: [...items.values()].sort((a, b) => compareText(a.desired.metadata.name, b.desired.metadata.name)),
     doomed,
     doubt,
+    mayBeHidden: hidden !== undefined,
   };
 }

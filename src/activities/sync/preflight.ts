@@ -1,6 +1,7 @@
 // Everything that can end a sync before its first write.
 import type { Pair } from '../../core/compare/comparison.js';
 import { isRollback } from '../../core/safety/records.js';
+import { isRolloutSync } from '../../core/sets/rollout.js';
 import { fitted } from '../../core/status.js';
 import { dryRun } from '../../core/sync/dry-run.js';
 import { withOperationState } from '../../core/sync/operation.js';
@@ -21,10 +22,11 @@ export type End = { kind: 'end'; phase: OperationPhase; message: string };
 
 const end = (phase: OperationPhase, message: string): End => ({ kind: 'end', phase, message });
 
-/** Auto-sync judged the commit that it began with. A retry with `refresh`, or a rollback, may come to an empty one. */
+/** Auto-sync judged the commit that it began with. A retry with `refresh`, a rollback or a rollout may come to an empty one. */
 function wouldWipeOut({ app, state }: OperationRecord, tasks: Task[], pairs: Pair[]): boolean {
   const { initiatedBy, retry, sync } = state.operation;
-  const isUnjudged = Boolean(retry?.refresh && state.retryCount) || isRollback(app, state.operation);
+  const isUnjudged =
+    Boolean(retry?.refresh && state.retryCount) || isRollback(app, state.operation) || isRolloutSync(state.operation);
   if (!initiatedBy?.automated || !isUnjudged || !sync?.prune || app.spec.syncPolicy?.automated?.allowEmpty)
     return false;
   return pairs.every(({ target }) => !target) && tasks.some(({ action }) => action === 'prune');

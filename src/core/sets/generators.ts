@@ -1,5 +1,5 @@
 // What a set's generators are, as far as its spec alone tells.
-import { isObject, objectsAt } from '../../compat/json.js';
+import { isObject, type JsonObject, objectsAt } from '../../compat/json.js';
 import type { Generator, GeneratorKind, GeneratorOf, SetSpec } from '../../model/application-set.js';
 import { repositoryName } from '../sources.js';
 
@@ -23,6 +23,10 @@ export const kindsOf = (generator: Generator): GeneratorKind[] =>
   GENERATOR_KINDS.filter((kind) => isObject(generator[kind]));
 
 export const isTemplated = (text: unknown): boolean => typeof text === 'string' && text.includes('{{');
+
+/** The templates of the outermost generators, which override the set's. */
+export const generatorTemplates = ({ generators }: SetSpec): JsonObject[] =>
+  generators.flatMap((generator) => kindsOf(generator).map((kind) => generator[kind]?.template)).filter(isObject);
 
 /** Every generator of a kind, nested ones included. A nested one has not been checked, and may lack any field. */
 export function generatorsOf<Kind extends GeneratorKind>(spec: SetSpec, kind: Kind): Partial<GeneratorOf<Kind>>[] {

@@ -6,6 +6,10 @@ const OPENING = 'repositories that were not found are passed over: ';
 export const missingWarning = (repositories: string[]): string =>
   `${OPENING}${repositories.map((name) => JSON.stringify(name)).join(', ')}`;
 
+/** Worded so that `doubtAbout` does not take these for repositories without apps. */
+export const withAppsLeft = (warning: string): string =>
+  warning.startsWith(OPENING) ? `their Applications may be left over, but ${warning}` : warning;
+
 /** A repository that was missing already when the set last had no error has no apps, so it holds back no deletion. */
 export function doubtAbout(repositories: string[], { status }: ApplicationSet): string | undefined {
   const conditions = status?.conditions ?? [];

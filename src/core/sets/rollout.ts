@@ -66,6 +66,8 @@ export function hasStarted(entry: RolloutEntry, app: Application): boolean {
   );
 }
 
+export const isRolloutSync = ({ info = [] }: Operation): boolean => info.some(({ name }) => name === TICKET);
+
 /** It is pinned to the revisions that the earlier steps have passed. */
 export function rolloutOperation(entry: RolloutEntry, app: Application, desired: GeneratedApp): Operation {
   const { automated, retry = { limit: 5 }, syncOptions } = desired.spec.syncPolicy ?? {};
@@ -86,15 +88,25 @@ export function rolloutOperation(entry: RolloutEntry, app: Application, desired:
 
 type Standing = [RolloutStatus, message: string];
 
-/** Of an app whose sync has begun, or that needs none. */
-function progressOf(app: Application, revisions: string[]): Standing {
-  const { sync, health, operationState: last } = app.status ?? {};
-  if (hasOperation(app)) return ['Progressing', 'Syncing'];
-  const result = last?.operation.sync?.dryRun ? undefined : last?.syncResult;
+/** A failed hook leaves an app Synced and Healthy. */
+function lastSyncFailed({ status }: Application): boolean {
+  const last = status?.operationState;
+  return (last?.phase === 'Failed' || last?.phase === 'Error') && !last.operation.sync?.dryRun;
+}
+
+/** A commit that changes nothing in an app does not make up for its failed sync, so it gets another. */
+function needsSync(app: Application, revisions: string[]): boolean {
+  const result = app.status?.operationState?.syncResult;
   const isOfThis = jsonEqual(revisionsOf(result), revisions) && sameSources(sourcesOf(result), sourcesOf(app.spec));
+  return app.status?.sync?.status !== 'Synced' || (lastSyncFailed(app) && !isOfThis);
+}
+
+/** Of an app whose sync has begun, or that needs none. */
+function progressOf(app: Application): Standing {
+  const { sync, health } = app.status ?? {};
+  if (hasOperation(app)) return ['Progressing', 'Syncing'];
   if (holdOf(app) && sync?.status !== 'Synced') return ['Progressing', 'It is held after a rollback'];
-  // A failed hook leaves an app Synced and Healthy.
-  if (isOfThis && last?.phase !== 'Succeeded') return ['Progressing', 'Its sync failed; mend it, or sync it by hand'];
+  if (lastSyncFailed(app)) return ['Progressing', 'Its sync failed; mend it, or sync it by hand'];
   if (sync?.status !== 'Synced') return ['Progressing', 'It is still OutOfSync after its sync'];
   return health?.status === 'Healthy' ? ['Healthy', 'Synced and Healthy'] : ['Progressing', `It is ${health?.status}`];
 }
@@ -105,9 +117,8 @@ function standingOf({ isChanging, revisions }: Placed, app: Application, last?: 
   const status = last && jsonEqual(last.targetRevisions, revisions) ? last.status : 'Waiting';
   if (status === 'Healthy') return [status, last?.message ?? ''];
   if (status === 'Pending' && !hasStarted(last as RolloutEntry, app)) return [status, last?.message ?? ''];
-  if (status === 'Waiting' && (app.status?.sync?.status !== 'Synced' || hasOperation(app)))
-    return ['Waiting', 'It has changes'];
-  return progressOf(app, revisions);
+  if (status === 'Waiting' && (needsSync(app, revisions) || hasOperation(app))) return ['Waiting', 'It has changes'];
+  return progressOf(app);
 }
 
 /** For each source, the repository and ref that it follows, and the revision that it is at. */
@@ -123,6 +134,8 @@ class Planner {
   readonly unsettled = new Set<string>();
   /** The revisions at which the earlier steps' apps are, by ref. */
   readonly #passed = new Map<string, Set<string>>();
+  /** An app of an earlier step that has gone bad since it passed. */
+  #degraded?: string;
 
   constructor(private readonly now: number) {}
 
@@ -141,6 +154,7 @@ class Planner {
     }
     for (const [ref, revision] of members.flatMap(positionsOf))
       this.#passed.set(ref, (this.#passed.get(ref) ?? new Set<string>()).add(revision));
+    this.#degraded ??= members.find(({ live }) => live?.status?.health?.status === 'Degraded')?.desired.metadata.name;
   }
 
   #obstacle(member: Placed, app: Application): string | undefined {
@@ -154,6 +168,7 @@ class Planner {
       for (const repository of repositoriesOf(app)) this.unsettled.add(repository);
       return 'An earlier step is at another revision';
     }
+    if (this.#degraded) return `${this.#degraded}, of an earlier step, is Degraded`;
     const windows = member.project && checkWindows(member.project, app, { manual: false }, this.now);
     if (windows?.permitted !== false) return undefined;
     if (windows.invalid !== undefined) return windows.invalid;

@@ -128,6 +128,18 @@ test('the API lends no Secret to a preview, takes no templated project, and hide
     { change: 'delete', before: { spec: { project: 'default' } } },
   ]);
   expect((await preview(user))[1]).toEqual({ name: `${set.name}-old`, change: 'delete' });
+  await set.s.createProject();
+  const inProject = (project) => ({ generators: [{ list: { ...list('a').list, template: { spec: { project } } } }] });
+  const statusOf = async (who, project) => (await ask(who, 'generate', inProject(project))).status;
+  expect([await statusOf(user, set.name), await statusOf(admin, '{{id}}'), await statusOf(admin, set.name)]).toEqual([
+    403, 400, 200,
+  ]);
+  const byKey = {
+    goTemplate: true,
+    generators: [list('a')],
+    template: set.template({ '{{ "project" }}': set.name }, { name: 'a' }),
+  };
+  expect(JSON.stringify((await ask(user, 'generate', byKey)).body)).not.toContain(`"project":"${set.name}"`);
   const stranger = await userWith(holdfast, admin, `${set.name}-2`, 'applicationsets, *, other/*');
   expect(await stranger.call(`GET applicationsets/${set.name}`)).toEqual(
     await stranger.call('GET applicationsets/absent'),

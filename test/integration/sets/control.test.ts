@@ -187,6 +187,16 @@ describe.concurrent('nothing is deleted', () => {
       { generators: [{ ...list('old'), selector: { matchExpressions: [{ key: 'id', operator: 'in' }] } }] },
       'operator',
     ],
+    [
+      'a key that no label can have',
+      { generators: [{ ...list('old'), selector: { matchLabels: { 'id ': 'old' } } }] },
+      `"id " is not a label's key`,
+    ],
+    [
+      'a value that no label can have',
+      { generators: [{ clusters: { selector: { matchLabels: { 'example.test/env': 'prod,staging' } } } }] },
+      "for example.test/env, is not a label's value",
+    ],
     ['a strategy that is misspelt', { generators: [list()], strategy: { type: 'Rolling' } }, 'spec.strategy.type'],
   ])('after %s', async (_, spec, message) => {
     const set = await open({ generators: [list('old')] });

@@ -55,3 +55,19 @@ test.concurrent(
     expect(await set.ids()).toEqual(['web-1']);
   },
 );
+
+test.concurrent(
+  'a repository that vanishes while a set may not delete keeps its apps once it may',
+  async ({ onTestFinished }) => {
+    const world = [repository(1, 'web', { pulls: [pull(1)] }), repository(2, 'api', { pulls: [pull(1)] })];
+    const [set] = await following(world, ['web', 'api'], onTestFinished);
+    await set.has('api-1', 'web-1');
+    await set.patch({ spec: { syncPolicy: { applicationsSync: 'create-update' } } });
+    world.pop();
+    for (let pass = 0; pass < 2; pass++) await set.refresh();
+    await set.condition('ErrorOccurred', 'False');
+    await set.patch({ spec: { syncPolicy: null } });
+    await set.fails('was not found, so no Application is deleted');
+    expect((await set.app('api-1')).metadata.deletionTimestamp).toBeUndefined();
+  },
+);

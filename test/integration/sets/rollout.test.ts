@@ -79,9 +79,35 @@ describe.concurrent('a RollingSync', () => {
     await set.says('dev', 'Its sync failed');
     expect((await set.app('dev')).status).toMatchObject({ sync: { status: 'Synced' }, health: { status: 'Healthy' } });
     expect(await set.s.data('prod')).toEqual({ key: 'value' });
+    const unrelated = set.s.repository.commit({ README: 'unrelated' });
+    await set.poll();
+    await set.s.finishJob('check', 'Failed');
+    await eventually(async () =>
+      expect((await set.rollout()).dev).toMatchObject({
+        targetRevisions: [unrelated],
+        message: expect.stringContaining('Its sync failed'),
+      }),
+    );
+    expect(await set.s.data('prod')).toEqual({ key: 'value' });
     set.publish({ dev: configMap('dev', { key: 'mended' }) });
     await set.poll();
     await eventually(async () => expect(await set.s.data('prod')).toEqual({ key: 'new' }));
+  });
+
+  test('empties no app unless its template allows that', async () => {
+    const set = await rolling(
+      { dev: configMap('dev'), prod: configMap('prod') },
+      { spec: () => automated({ prune: true }, { retry: { limit: 0 } }) },
+    );
+    await set.start();
+    await set.stands({ dev: 'Healthy', prod: 'Healthy' });
+    set.publish({ dev: '', prod: '' });
+    await set.poll();
+    await set.says('dev', 'Its sync failed');
+    expect((await set.app('dev')).status.operationState.message).toContain('automated.allowEmpty is off');
+    expect(await set.s.names()).toEqual(['dev', 'prod']);
+    await set.patch({ spec: { template: { spec: automated({ allowEmpty: true }) } } });
+    await eventually(async () => expect(await set.s.names()).toEqual([]));
   });
 
   test('rolls out a change of the template, and waits out a sync window on a timer', async () => {

@@ -1,8 +1,10 @@
 import { describe, expect, test } from 'vitest';
 import { pointerPath } from '../../../src/core/diff/paths.js';
 import { sameSpec } from '../../../src/core/sets/comparable.js';
+import { preservesEveryApp } from '../../../src/core/sets/deletion.js';
 import { requeueInterval } from '../../../src/core/sets/generators.js';
 import { allowedFor } from '../../../src/core/sets/ownership.js';
+import { planRollout } from '../../../src/core/sets/rollout.js';
 import { statusAfter } from '../../../src/core/sets/status.js';
 import { updateLimit } from '../../../src/core/sets/steps.js';
 import { updateFor } from '../../../src/core/sets/update.js';
@@ -113,6 +115,37 @@ test('the shortest interval of any generator counts, and 0 means never', () => {
   expect(requeueInterval(nested({ git: {} }), 180_000)).toBe(180_000);
   expect(requeueInterval(nested({ git: { requeueAfterSeconds: 0 } }), 180_000)).toBe(1_800_000);
   expect(requeueInterval({ generators: [{ clusters: {} }] }, 180_000)).toBeUndefined();
+});
+
+test.each([
+  ['old', 'Healthy', { status: 'Waiting', message: 'An earlier step is at another revision' }, 1],
+  ['new', 'Degraded', { status: 'Waiting', message: 'a, of an earlier step, is Degraded' }, 0],
+  ['new', 'Healthy', { status: 'Pending' }, 0],
+])('with its first step passed at %s and %s, a rollout to new leaves the second %j', (first, health, entry, polls) => {
+  const [source, destination] = [{ repoURL: 'https://git.example.test/shop' }, { namespace: 'shop' }];
+  const member = (name, status, revision) => {
+    const desired = { metadata: { name, labels: { name } }, spec: { source, destination } };
+    const sync = { status, revision, comparedTo: { source, destination } };
+    return { desired, live: { ...desired, status: { sync, health: { status: health } } }, isChanging: false };
+  };
+  const steps = ['a', 'b'].map((name) => ({ matchExpressions: [{ key: 'name', operator: 'In', values: [name] }] }));
+  const members = [member('a', 'Synced', first), member('b', 'OutOfSync', 'new')];
+  const passed = { application: 'a', status: 'Healthy', targetRevisions: [first] };
+  const { entries, unsettled } = planRollout(steps, members, [passed], 0);
+  expect(entries).toMatchObject([{ status: 'Healthy' }, entry]);
+  expect(unsettled).toHaveLength(polls);
+});
+
+const cascading = { metadata: { finalizers: ['resources-finalizer.argocd.argoproj.io'] } };
+
+test.each([
+  [{}, true],
+  [{ template: cascading }, false],
+  [{ generators: [{ list: { template: cascading } }] }, false],
+  [{ templatePatch: JSON.stringify(cascading) }, false],
+])('a preserving set with %j takes the finalizer off every app that it deletes: %s', (more, expected) => {
+  const spec = { generators: [], template: { metadata: {} }, syncPolicy: { preserveResourcesOnDeletion: true } };
+  expect(preservesEveryApp({ ...spec, ...more })).toBe(expected);
 });
 
 test('the status of a rollout of 5,000 apps fits in etcd, and keeps every entry', () => {

@@ -3,8 +3,9 @@ import { denied, fail, invalid, required } from '../../../api/errors.js';
 import type { GivenSet } from '../../../api/messages/application-set.js';
 import type { Of } from '../../../api/wire/types.js';
 import type { ApplicationSets } from '../../../cluster/application-sets.js';
+import { stringAt } from '../../../compat/json.js';
 import { messageOf } from '../../../compat/text.js';
-import { isTemplated, kindsOf } from '../../../core/sets/generators.js';
+import { generatorTemplates, isTemplated, kindsOf } from '../../../core/sets/generators.js';
 import { type ApplicationSet, SET_KIND, setSpecSchema } from '../../../model/application-set.js';
 import { describeIssue } from '../../../model/fields.js';
 import { API_VERSION } from '../../../model/names.js';
@@ -40,6 +41,17 @@ export async function openSet(
     : denied();
 }
 
+async function admitInto(call: Call, project: string, { metadata }: ApplicationSet): Promise<void> {
+  const { control } = call.backend;
+  call.require('applicationsets', 'create', rbacName(control, project, metadata));
+  if (isTemplated(project)) {
+    // RBAC could not tell in which projects its apps would be. A kubeconfig is not under RBAC.
+    if (call.caller.kind !== 'kubeconfig')
+      invalid('the API takes no ApplicationSet whose project is a template; apply it with kubectl');
+  } else if (!isObjectName(project) || !(await control.readProject(project)))
+    invalid(`the ApplicationSet refers to the project ${project}, which does not exist`);
+}
+
 /** What a client decides of a set, once the caller is known to be allowed to create it. */
 export async function admitted(call: Call, given: Of<typeof GivenSet> | undefined): Promise<ApplicationSet> {
   const { control } = call.backend;
@@ -59,13 +71,7 @@ export async function admitted(call: Call, given: Of<typeof GivenSet> | undefine
   if (error) invalid(describeIssue(error, 'spec'));
   const unknown = set.spec.generators.findIndex((generator) => kindsOf(generator).length === 0);
   if (unknown >= 0) invalid(`spec.generators[${unknown}] is not a generator that Holdfast knows`);
-  const project = projectOfSet(set);
-  // RBAC could not tell in which projects its apps would be. A kubeconfig is not under RBAC.
-  if (isTemplated(project))
-    return call.caller.kind === 'kubeconfig'
-      ? set
-      : invalid('the API takes no ApplicationSet whose project is a template; apply it with kubectl');
-  if (!isObjectName(project) || !(await control.readProject(project)))
-    invalid(`the ApplicationSet refers to the project ${project}, which does not exist`);
+  const overrides = generatorTemplates(set.spec).map((template) => stringAt(template, 'spec', 'project'));
+  for (const project of new Set([projectOfSet(set), ...overrides.filter(Boolean)])) await admitInto(call, project, set);
   return set;
 }
