@@ -15,14 +15,14 @@ const holdfast = useHoldfast();
 const openTab = useBrowser();
 let [admin, set, s, child, inner] = [];
 
-function branch(name, files) {
-  s.repository.git('checkout', '--quiet', '-b', name, 'main');
-  s.repository.commit(files);
-  s.repository.git('checkout', '--quiet', 'main');
+function branch(name, files, repository = s.repository) {
+  repository.git('checkout', '--quiet', '-b', name, 'main');
+  repository.commit(files);
+  repository.git('checkout', '--quiet', 'main');
 }
 
-const ask = (user, revision) =>
-  user.ok(`GET previews/branch?${new URLSearchParams({ repo: s.source.repoURL, revision })}`);
+const ask = (user, revision, repo = s.source.repoURL) =>
+  user.ok(`GET previews/branch?${new URLSearchParams({ repo, revision })}`);
 const outline = ({ applications }) =>
   Object.fromEntries(
     applications.map(({ name, change, resources }) => [
@@ -154,6 +154,62 @@ test('a branch cannot have a token sent to a server of its choice', async () => 
     reason: expect.stringContaining('asks a provider nothing'),
   });
   expect(server.seen('')).toEqual([]);
+});
+
+test("a change to a generated app's labels is listed, and a name that is generated twice is an error", async () => {
+  const labelled = await SetStory.open(holdfast);
+  const { repository, source } = labelled.s;
+  repository.commit({ 'app/all.yaml': configMap('a'), 'sets/a.yaml': { id: 'a', tier: 'old' } });
+  await labelled.create({
+    generators: [{ git: { repoURL: source.repoURL, revision: 'main', files: [{ path: 'sets/*.yaml' }] } }],
+    template: labelled.template({}, { labels: { tier: '{{tier}}' } }),
+  });
+  await labelled.has('a');
+  async function previewOf(name, files) {
+    branch(name, files, repository);
+    return (await ask(admin, name, source.repoURL)).applications;
+  }
+  expect(await previewOf('label', { 'sets/a.yaml': { id: 'a', tier: 'new' } })).toMatchObject([
+    { change: 'update', diff: expect.stringMatching(/^\+ +tier: new/m) },
+  ]);
+  const twin = { 'sets/b.yaml': { id: 'a', tier: 'old' }, 'app/all.yaml': configMap('b') };
+  expect(await previewOf('twin', twin)).toMatchObject([
+    { change: 'error', reason: expect.stringContaining('more than once') },
+  ]);
+});
+
+test('a manifest that was never applied is trusted with nothing, and one that its project forbids is not followed', async () => {
+  const [server, tenant] = [await serve((_, response) => response.end('[]')), await holdfast.story()];
+  onTestFinished(server.close);
+  await holdfast.putSecret('unlabelled', { token: 'hush' });
+  const gitea = { owner: 'a', repo: 'b', api: server.url, tokenRef: { secretName: 'unlabelled', key: 'token' } };
+  const posing = (requeueAfterSeconds) =>
+    set.manifest({ generators: [{ pullRequest: { gitea, requeueAfterSeconds } }] }, { namespace: holdfast.namespace });
+  tenant.publish(posing(60));
+  branch('asking', { 'app/all.yaml': posing(120) }, tenant.repository);
+  await tenant.createProject();
+  await tenant.createApp({ project: tenant.name });
+  await tenant.status();
+  const preview = async () => (await ask(admin, 'asking', tenant.source.repoURL)).applications;
+  expect(await preview()).toMatchObject([{ name: tenant.name, reason: expect.stringContaining('is not permitted') }]);
+
+  await tenant.patchProject({ destinations: [{ server: '*', namespace: '*' }] });
+  await eventually(async () =>
+    expect((await preview()).at(-1)).toMatchObject({ kind: 'ApplicationSet', change: 'error' }),
+  );
+  expect(server.seen('')).toEqual([]);
+});
+
+test('an app whose other repository is down is an error, and not one that the branch leaves alone', async () => {
+  const [down, app] = [await serve((_, response) => response.writeHead(503).end()), await holdfast.story()];
+  onTestFinished(down.close);
+  app.publish(configMap('a'));
+  branch('emptying', { 'app/all.yaml': '' }, app.repository);
+  await app.createApp({ sources: [app.source, { repoURL: `${down.url}/other`, path: '.' }] });
+  await app.status();
+  expect((await ask(admin, 'emptying', app.source.repoURL)).applications).toMatchObject([
+    { change: 'error', reason: expect.stringContaining('503') },
+  ]);
 });
 
 test.runIf(hasBrowser)('the web UI shows the same, with deletions first', async () => {

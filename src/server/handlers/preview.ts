@@ -37,8 +37,10 @@ const keyOf = ({ kind, metadata }: Defined): string => `${kind}/${appKey(metadat
 const isSet = (object: Defined): object is ApplicationSet => object.kind === SET_KIND;
 
 class Walk {
-  readonly entries = new Map<string, Entry>();
   readonly notes = new Set<string>();
+  readonly #entries = new Map<string, Entry>();
+  /** By set, the apps that it would keep or cannot make. Their own visits may come before or after. */
+  readonly #verdicts = new Map<string, Entry[]>();
   readonly #seen = new Map<string, string>();
   #room = MAX_DIFFS_LENGTH;
 
@@ -49,6 +51,19 @@ class Walk {
 
   get examined(): number {
     return this.#seen.size;
+  }
+
+  /** In the order of their keys. An error outweighs whatever else was found. */
+  get entries(): Entry[] {
+    const all = new Map(this.#entries);
+    for (const verdict of [...this.#verdicts.values()].flat()) {
+      const key = `Application/${verdict.namespace}/${verdict.name}`;
+      const own = all.get(key) ?? verdict;
+      const { via, reason, change } = verdict;
+      if (own.change === 'error') all.set(key, { ...own, via });
+      else all.set(key, { ...own, via, reason, change: change === 'error' ? change : own.change });
+    }
+    return [...all].sort(([a], [b]) => compareText(a, b)).map(([, entry]) => entry);
   }
 
   /** An app is looked at again once its parent or set turns out to change it. */
@@ -62,10 +77,9 @@ class Walk {
   }
 
   #isNew({ before, after }: Subject): boolean {
-    const [key, mark] = [
-      keyOf(eitherOf({ before, after })),
-      digest([before?.spec, after?.spec, after?.metadata.finalizers]),
-    ];
+    const { finalizers, labels, annotations } = after?.metadata ?? {};
+    const key = keyOf(eitherOf({ before, after }));
+    const mark = digest([before?.spec, after?.spec, finalizers, labels, annotations]);
     return this.#seen.get(key) !== mark && this.#seen.set(key, mark).size > 0;
   }
 
@@ -84,7 +98,7 @@ class Walk {
     const { kind, metadata } = object;
     const entry = { kind, namespace: metadata.namespace, name: metadata.name, via: subject.via, resources: [] };
     const live = isSet(object) ? control.sets.get(metadata) : control.app(metadata);
-    this.entries.delete(keyOf(object));
+    for (const found of [this.#entries, this.#verdicts]) found.delete(keyOf(object));
     if (!(isSet(object) ? control.sets : control).isEnabledNamespace(metadata.namespace)) return [];
     try {
       if (![subject.before, subject.after, live].every((one) => this.#maySee(one)))
@@ -94,7 +108,7 @@ class Walk {
         : this.#visitApp(subject, entry, live as Application | undefined));
     } catch (error) {
       if (statusOf(error).code === 'Unavailable') throw error;
-      this.entries.set(keyOf(object), { ...entry, change: 'error', reason: messageOf(error) });
+      this.#entries.set(keyOf(object), { ...entry, change: 'error', reason: messageOf(error) });
       return [];
     }
   }
@@ -113,7 +127,7 @@ class Walk {
     });
     const diff = diffOf({ before: before && intentOf(before), after: after && intentOf(after) });
     if (resources.length === 0 && !diff) return (note && this.notes.add(`${app.metadata.name} ${note}`), []);
-    this.entries.set(keyOf(app), {
+    this.#entries.set(keyOf(app), {
       ...entry,
       change: !before ? 'create' : after ? 'update' : 'delete',
       reason: subject.reason ?? note,
@@ -134,12 +148,13 @@ class Walk {
     });
     const whole = (intent: object | undefined): Application | undefined =>
       intent && ({ apiVersion: API_VERSION, kind: 'Application', ...intent } as Application);
+    const verdicts: Entry[] = [];
+    this.#verdicts.set(keyOf(eitherOf(subject)), verdicts);
     return changes.flatMap(({ name, change, reason, ...intents }): Subject[] => {
       if (change !== 'invalid' && change !== 'keep')
         return [{ before: whole(intents.before), after: whole(intents.after), via, reason }];
-      const key = `Application/${appKey({ namespace, name })}`;
-      const earlier = this.entries.get(key) ?? { kind: 'Application', namespace, name, resources: [] };
-      this.entries.set(key, { change: change === 'keep' ? 'keep' : 'error', ...earlier, via, reason });
+      const verdict = change === 'keep' ? 'keep' : 'error';
+      verdicts.push({ kind: 'Application', namespace, name, resources: [], change: verdict, via, reason });
       return [];
     });
   }
@@ -192,6 +207,5 @@ export async function previewBranch(
   if (following.length < apps.length)
     walk.notes.add(`${apps.length - following.length} of this repository's apps do not follow ${fork.base}`);
   await walk.run([...sets, ...following].map((object) => ({ before: object, after: object })));
-  const applications = [...walk.entries].sort(([a], [b]) => compareText(a, b)).map(([, entry]) => entry);
-  return { ...fork, examined: walk.examined, applications, notes: [...walk.notes].slice(0, MAX_NOTES) };
+  return { ...fork, examined: walk.examined, applications: walk.entries, notes: [...walk.notes].slice(0, MAX_NOTES) };
 }
