@@ -78,6 +78,10 @@ export class RepositoryUnavailableError extends Error {}
 /** The spec is sound, and a later commit may bring what this one lacks: a signature, or files that a pattern matches. */
 export class AwaitsCommitError extends Error {}
 
+/** Told by the field that its message names, which also survives the way from a repo-server. */
+export const isMissingRevision = (error: unknown): boolean =>
+  !(error instanceof RepositoryUnavailableError) && /(^|: )targetRevision: /.test(messageOf(error));
+
 /** The same kind of failure, with another message. */
 export function reworded(error: unknown, message: string): Error {
   const Kind = [RepositoryUnavailableError, AwaitsCommitError].find((one) => error instanceof one) ?? Error;

@@ -2,8 +2,18 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { ControlPlane } from '../cluster/control-plane.js';
 import { timestamp } from '../compat/time.js';
+import { isRollbackDue } from '../core/safety/trial.js';
 import { type Custody, custodyOf } from '../core/switching/adoption.js';
-import { comparisonLimit, lastTimer, withMark, withoutMarks, workInFlight } from '../core/switching/handover.js';
+import {
+  asArgoCds,
+  comparisonLimit,
+  type Keepers,
+  lastTimer,
+  whatArgoCdWouldUndo,
+  withMark,
+  withoutMarks,
+  workInFlight,
+} from '../core/switching/handover.js';
 import type { Application } from '../model/application.js';
 import type { Settings } from '../model/settings.js';
 
@@ -66,15 +76,28 @@ export class Handover {
     await this.#change((app) => withMark(app, 'true'));
   }
 
+  /** Likewise. Its conditions stay, since they are the record of its trial and its hold. */
+  async unmark(): Promise<void> {
+    await this.#change(withoutMarks);
+  }
+
   /** One write is enough: each of Holdfast's own carries the version that it saw, and checks the marks. */
-  async release(): Promise<void> {
-    const isFree = (app: Application): boolean =>
-      custodyOf(app) !== 'adopted' || !(workInFlight(app) ?? app.metadata.deletionTimestamp);
-    for (; ; await sleep(LOOK_MS)) {
-      const app = await this.#change((current) => (isFree(current) ? withoutMarks(current) : current));
-      if (custodyOf(app) === 'unmarked') return;
+  async release(keepers: Keepers): Promise<void> {
+    const workOf = (app: Application): string | undefined =>
+      workInFlight(app) ?? (isRollbackDue(app) ? 'a rollback is due' : undefined);
+    const released = (app: Application): Application => {
+      if (custodyOf(app) !== 'adopted') return asArgoCds(app);
       if (app.metadata.deletionTimestamp) throw new Error('it is being deleted');
-      this.#wait(workInFlight(app) ?? '');
+      if (workOf(app)) return app;
+      // The sync that was waited for may have ended in a rollback.
+      const obstacle = whatArgoCdWouldUndo(app, keepers);
+      if (obstacle) throw new Error(obstacle);
+      return asArgoCds(app);
+    };
+    for (; ; await sleep(LOOK_MS)) {
+      const app = await this.#change(released);
+      if (custodyOf(app) === 'unmarked') return;
+      this.#wait(workOf(app) ?? '');
     }
   }
 
@@ -110,7 +133,7 @@ export class Handover {
   }
 
   async #giveBackIfPending(): Promise<void> {
-    await this.#change((app) => (custodyOf(app) === 'pending' ? withoutMarks(app) : app));
+    await this.#change((app) => (custodyOf(app) === 'pending' ? asArgoCds(app) : app));
   }
 
   #stopIfInterrupted(): void {

@@ -6,14 +6,20 @@ import { applicationPath } from '../cluster/applications.js';
 import type { ControlPlane } from '../cluster/control-plane.js';
 import { setNameOf } from '../core/sets/ownership.js';
 import { isAdopted } from '../core/switching/adoption.js';
-import { hydrationGroupOf, type Keepers, whyNotAdopt, whyNotRelease } from '../core/switching/handover.js';
+import {
+  hydrationGroupOf,
+  type Keepers,
+  whatArgoCdWouldUndo,
+  whyNotAdopt,
+  whyNotUnmark,
+} from '../core/switching/handover.js';
 import { appNameOf, ownerOf } from '../core/tracking.js';
 import { type Application, appKey } from '../model/application.js';
 import type { ApplicationSet } from '../model/application-set.js';
 import type { Settings } from '../model/settings.js';
 import { judge } from './judge.js';
 
-async function keepersOf(control: ControlPlane, app: Application): Promise<Keepers> {
+export async function keepersOf(control: ControlPlane, app: Application): Promise<Keepers> {
   const [{ namespace }, name] = [app.metadata, setNameOf(app)];
   const instance = ownerOf(app, control.settings);
   return {
@@ -36,8 +42,13 @@ export async function obstacleToAdopting(
   return whyNotAdopt(keepers.parent ? await withManagedFields(control, app) : app, keepers, argo);
 }
 
-export async function obstacleToReleasing(control: ControlPlane, app: Application): Promise<string | undefined> {
-  return whyNotRelease(await withManagedFields(control, app), await keepersOf(control, app));
+export async function obstacleToReleasing(
+  control: ControlPlane,
+  app: Application,
+  staysOurs: boolean,
+): Promise<string | undefined> {
+  const [whole, keepers] = [await withManagedFields(control, app), await keepersOf(control, app)];
+  return whyNotUnmark(whole, keepers) ?? (staysOurs ? undefined : whatArgoCdWouldUndo(whole, keepers));
 }
 
 /** `moving` are the apps that change hands with this one. */

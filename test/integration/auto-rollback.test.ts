@@ -1,4 +1,5 @@
 import { describe, expect, test } from 'vitest';
+import { ADOPTED, SKIP } from '../support/argo-cd.js';
 import { useHoldfast } from '../support/holdfast.js';
 import { configMap, job } from '../support/manifests.js';
 import { inWave, safely, timelineOf, web } from '../support/safer.js';
@@ -52,6 +53,18 @@ describe.concurrent('holdfast/auto-rollback', () => {
     const mended = s.publish(settings('mended'));
     expect(hold(await s.syncedAt(mended))).toBeUndefined();
     await s.condition('AutoRollbackInfo', `The last healthy revision is ${short(mended)}`);
+  });
+
+  test('`release` keeps the hold of an app that stays with Holdfast', async () => {
+    const { s, good } = await healthyApp(automated({ prune: true }));
+    await s.patchApp({ metadata: { annotations: { [SKIP]: 'true', [ADOPTED]: 'true' } } });
+    s.publish(settings('bad'), job('work'));
+    await s.finishJob('work', 'Failed');
+    await isBackAt(s, good);
+    expect(await holdfast.cli('release', s.name)).toMatchObject({ code: 0 });
+    expect((await s.app()).metadata.annotations).not.toHaveProperty([ADOPTED]);
+    expect(hold(await s.refresh())).toBeDefined();
+    expect(await s.data('settings')).toEqual({ version: 'good' });
   });
 
   test('a release that turns Degraded after it was Healthy is rolled back at once, with auto-sync off too', async () => {

@@ -6,7 +6,7 @@ import { holdCondition } from '../../src/core/safety/hold.js';
 import { proseOf } from '../../src/core/safety/messages.js';
 import { isRollback } from '../../src/core/safety/records.js';
 import { planRollout } from '../../src/core/sets/rollout.js';
-import { whyNotRelease } from '../../src/core/switching/handover.js';
+import { whatArgoCdWouldUndo } from '../../src/core/switching/handover.js';
 import { attemptEnded, startedState } from '../../src/core/sync/operation.js';
 import { readSettings } from '../../src/model/settings.js';
 import { safely } from '../support/safer.js';
@@ -212,8 +212,11 @@ describe('a hold', () => {
   test('keeps an app from being released to an Argo CD that would sync it', () => {
     const automatic = behind({ syncPolicy: { automated: {} } });
     const set = { spec: { strategy: { type: 'RollingSync' } } };
-    for (const reason of [whyNotRelease(held(automatic), {}), whyNotRelease(held(behind()), { set })])
+    for (const reason of [whatArgoCdWouldUndo(held(automatic), {}), whatArgoCdWouldUndo(held(behind()), { set })])
       expect(reason).toMatch(/^it is held after a rollback/);
-    expect([whyNotRelease(automatic, {}), whyNotRelease(held(behind()), {})]).toEqual([undefined, undefined]);
+    expect([whatArgoCdWouldUndo(automatic, {}), whatArgoCdWouldUndo(held(behind()), {})]).toEqual([
+      undefined,
+      undefined,
+    ]);
   });
 });

@@ -11,7 +11,7 @@ import { repositoriesOf, revisionsOf, sameSources, sourcesOf } from '../../core/
 import { hasOperation } from '../../core/sync/operation.js';
 import type { Application } from '../../model/application.js';
 import type { Source } from '../../model/source.js';
-import { RepositoryUnavailableError } from '../../sources/contract.js';
+import { isMissingRevision } from '../../sources/contract.js';
 import { renderRequest, type Scope } from '../scope.js';
 import type { ReadServices, Services } from '../services.js';
 
@@ -34,7 +34,7 @@ export function hurryDependencies(services: Services, app: Application, obstacle
     services.poll(repository, signal).catch(() => undefined);
 }
 
-/** Whether the spec's sources at `revisions` give other manifests than `earlier` did. An outage proves no change. */
+/** Whether the spec's sources at `revisions` give other manifests than `earlier` did. A failure proves no change. */
 export async function changesManifests(
   services: ReadServices,
   scope: Scope,
@@ -51,7 +51,8 @@ export async function changesManifests(
       await render(earlier.sources, earlier.revisions),
     );
   } catch (error) {
-    return !(error instanceof RepositoryUnavailableError);
+    // A revision that is gone was pushed away or withdrawn, and can never be compared again.
+    return isMissingRevision(error);
   }
 }
 

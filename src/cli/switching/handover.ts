@@ -14,6 +14,7 @@ import type { Settings } from '../../model/settings.js';
 import { argoSettings, argoWorkloads } from '../../switching/argo-cd.js';
 import { Handover, type HandoverTerms } from '../../switching/handover.js';
 import {
+  keepersOf,
   obstacleToAdopting,
   obstacleToReleasing,
   splitHydration,
@@ -175,9 +176,9 @@ export function release(names: string[], flags: HandoverFlags): Promise<void> {
       needless: (app) =>
         custodyOf(app) === 'paused' || !app.metadata.annotations?.[ADOPTED] ? 'it is not adopted' : undefined,
       obstacle: async (app, moving) =>
-        (await obstacleToReleasing(control, app)) ?? splitHydration(control, app, moving, false),
+        (await obstacleToReleasing(control, app, mode === 'all')) ?? splitHydration(control, app, moving, false),
       async move(app, handover, isDryRun) {
-        if (!isDryRun) await handover.release();
+        if (!isDryRun) await (mode === 'all' ? handover.unmark() : handover.release(await keepersOf(control, app)));
         return mode === 'all' ? undefined : unheeded(app);
       },
     };

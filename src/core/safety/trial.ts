@@ -68,6 +68,11 @@ function failsAt(app: Application, { seen, trial }: Watch, health: HealthStatus,
   return awaitsRetry ? context.now : deadline;
 }
 
+const DUE = ' is due.';
+
+export const isRollbackDue = ({ status }: Application): boolean =>
+  (status?.conditions ?? []).some(({ type, message }) => type === 'AutoRollbackWarning' && message.includes(DUE));
+
 const nameOf = (entry: HistoryEntry): string => `${shortRevisions(revisionsOf(entry))} (history entry ${entry.id})`;
 
 export function judgeTrial(app: Application, comparison: Comparison, context: TrialContext): Judgement {
@@ -104,7 +109,7 @@ export function judgeTrial(app: Application, comparison: Comparison, context: Tr
     health === 'Degraded' ? `${release} became Degraded` : `${release} was not Healthy within ${period.text}`;
   if (!back) return { condition: warning(`${reason}, and stays: there is no earlier healthy revision to return to.`) };
   return {
-    condition: warning(`${reason}, so a rollback to ${nameOf(back)} is due.`),
+    condition: warning(`${reason}, so a rollback to ${nameOf(back)}${DUE}`),
     rollback: { entry: back, from: trial, reason },
     concernsOperation: app.status?.operationState?.startedAt === watch.seen,
   };

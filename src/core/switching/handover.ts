@@ -30,10 +30,14 @@ export function withMark(app: Application, mark: 'pending' | 'true'): Applicatio
 /** Asks for a refresh too, since Argo CD's cached tree and diff are as old as the adoption. */
 export function withoutMarks(app: Application): Application {
   const kept = Object.entries(app.metadata.annotations ?? {}).filter(([name]) => !MARKS.includes(name));
+  const annotations = { [Annotation.refresh]: 'normal', ...Object.fromEntries(kept) };
+  return { ...app, metadata: { ...app.metadata, annotations } };
+}
+
+export function asArgoCds(app: Application): Application {
   const conditions = app.status?.conditions?.filter(({ type }) => ARGO_CONDITION.test(type));
   return {
-    ...app,
-    metadata: { ...app.metadata, annotations: { [Annotation.refresh]: 'normal', ...Object.fromEntries(kept) } },
+    ...withoutMarks(app),
     status: app.status && { ...app.status, conditions: conditions?.length ? conditions : undefined },
   };
 }
@@ -113,14 +117,18 @@ function declaredMarks(app: Application): string[] {
   );
 }
 
-export function whyNotRelease(app: Application, { set, parent }: Keepers): string | undefined {
-  // Nobody has begun the deletion of an app that is still pending.
-  if (app.metadata.deletionTimestamp && custodyOf(app) === 'adopted') return 'it is being deleted';
+export function whatArgoCdWouldUndo(app: Application, { set }: Keepers): string | undefined {
   if (holdOf(app) && (isAutomated(app) || set?.spec.strategy?.type === 'RollingSync'))
     return 'it is held after a rollback, which Argo CD would undo; mend it in Git, or sync it by hand';
   const restraint = app.status?.conditions?.find(({ type }) => RESTRAINT.test(type));
   if (restraint && isAutomated(app) && app.status?.sync?.status === 'OutOfSync')
     return `Argo CD would start the sync that Holdfast holds back (${restraint.type}); resolve that, or switch auto-sync off`;
+  return undefined;
+}
+
+export function whyNotUnmark(app: Application, { set, parent }: Keepers): string | undefined {
+  // Nobody has begun the deletion of an app that is still pending.
+  if (app.metadata.deletionTimestamp && custodyOf(app) === 'adopted') return 'it is being deleted';
   const template = set?.spec.template.metadata.annotations;
   if (set && parseBool(own(template, Annotation.skipReconcile)))
     return `the template of the ApplicationSet ${set.metadata.name} would put the annotations back; remove them there`;

@@ -9,6 +9,7 @@ import { ADOPTED, argoWorkload, installArgoCd, SKIP, syncedByArgoCd, tracked } f
 import { BIN, Holdfast } from '../../support/holdfast.js';
 import { Installation } from '../../support/installation.js';
 import { configMap, inNamespace, job, manifest } from '../../support/manifests.js';
+import { inWave } from '../../support/safer.js';
 import { list, SetStory } from '../../support/sets.js';
 import { automated, CASCADE } from '../../support/story.js';
 import { eventually, until } from '../../support/wait.js';
@@ -239,6 +240,22 @@ describe.concurrent('adopt and release', () => {
     await s.createApp(HEALING, { annotations });
     await s.condition('DependencyError');
     expect(await outcomes('release', s.name)).toEqual(refused('Argo CD would start the sync'));
+  });
+
+  test('release refuses an app whose sync ends in a rollback while it waits', async () => {
+    const annotations = { [SKIP]: 'true', [ADOPTED]: 'true', 'holdfast/auto-rollback': '1h' };
+    const s = await holdfast.story();
+    s.publish(configMap('a'));
+    await s.createApp(HEALING, { annotations });
+    await s.condition('AutoRollbackInfo', 'The last healthy revision');
+    s.publish(configMap('a', { key: 'bad' }), job('work'), inWave(1, configMap('never')));
+    await s.annotate('refresh', 'normal');
+    await s.appears('Job', 'work');
+    const releasing = begin('release', s.name);
+    await releasing.says('waiting: a sync is in progress');
+    await s.finishJob('work', 'Failed');
+    expect(await releasing.ended).toEqual({ code: 1, output: expect.stringContaining('it is held after a rollback') });
+    expect([await marksOf(s), await s.data('a')]).toEqual([['true', 'true'], { key: 'value' }]);
   });
 
   test('apps that are hydrated in one commit move together', async () => {
