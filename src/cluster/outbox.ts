@@ -25,6 +25,8 @@ export interface Envelope extends Delivery {
   appVersion?: string;
   /** That of a self-service configuration. */
   namespace?: string;
+  /** When the latest attempt began. */
+  begunAt?: number;
   /** The version of the configuration under which it was refused. */
   refusedUnder?: string;
 }

@@ -1,6 +1,7 @@
 // Runs a configuration's triggers and templates on one state of an app, in a script thread.
 import type { ControlPlane } from '../cluster/control-plane.js';
 import { messageOf } from '../compat/text.js';
+import { ifAdmitting } from '../core/policy/project.js';
 import type { Application } from '../model/application.js';
 import type { ConditionResult, Message, Receiver, TriggerCondition } from '../model/notifications.js';
 import type { Project } from '../model/project.js';
@@ -41,7 +42,7 @@ export function occasionOf(
   now: number,
 ): Occasion {
   const secrets = control.settings.selfServiceNotifications ? undefined : configuration.secrets;
-  return { configuration, app, project: control.project(app.spec?.project), secrets, now };
+  return { configuration, app, project: ifAdmitting(control.project(app.spec?.project), app), secrets, now };
 }
 
 export class Engine {

@@ -5,8 +5,10 @@ import { messageOf } from '../compat/text.js';
 import type { Finding } from '../core/notifications/notified.js';
 import { hasSubscriptionAnnotation, subscriptionsOf } from '../core/notifications/subscriptions.js';
 import { receiverOf } from '../core/notifications/words.js';
+import { ifAdmitting } from '../core/policy/project.js';
 import type { Application } from '../model/application.js';
 import type { Subscription, TriggerCondition } from '../model/notifications.js';
+import type { Project } from '../model/project.js';
 import { type Configuration, usable } from './configuration.js';
 import { Configurations } from './configurations.js';
 import { Engine, type EngineServices, occasionOf } from './engine.js';
@@ -28,11 +30,14 @@ export interface Findings {
   isProvisional: boolean;
 }
 
+const projectOf = (control: ControlPlane, app: Application): Project | undefined =>
+  ifAdmitting(control.ownProject(app.spec?.project || 'default'), app);
+
 /** Cheap enough to ask of every change to every app. */
 export function mayBeSubscribed(control: ControlPlane, app: Application): boolean {
   return (
     hasSubscriptionAnnotation(app.metadata) ||
-    hasSubscriptionAnnotation(control.ownProject(app.spec?.project || 'default')?.metadata) ||
+    hasSubscriptionAnnotation(projectOf(control, app)?.metadata) ||
     Configurations.of(control)
       .forAppsIn(app.metadata.namespace)
       .some(({ subscriptions }) => subscriptions.length > 0)
@@ -41,7 +46,7 @@ export function mayBeSubscribed(control: ControlPlane, app: Application): boolea
 
 /** Under self-service an annotation counts for both configurations, and is a problem only if neither serves it. */
 export function planOf(control: ControlPlane, app: Application): Plan {
-  const project = control.ownProject(app.spec?.project || 'default');
+  const project = projectOf(control, app);
   const unserved = new Map<string, string>();
   const names = (one: Subscription): string => `the subscription of ${receiverOf(one)} to ${one.trigger}`;
   const all = Configurations.of(control)

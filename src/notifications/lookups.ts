@@ -51,6 +51,6 @@ export async function lookUp(
   project: Project | undefined,
   lookup: Lookup,
 ): Promise<JsonObject> {
-  if (!project) throw new Error("the application's project does not exist");
+  if (!project) throw new Error("the application's project does not exist, or does not admit its namespace");
   return lookup.kind === 'commit' ? commitOf(sources, app, project, lookup.revision) : detailsOf(sources, app, project);
 }

@@ -42,7 +42,9 @@ class Attempt {
   }
 
   async make(): Promise<void> {
-    const { envelope } = this.letter;
+    // If the outcome could not be recorded, the receiver would get the notification again and again.
+    const envelope = (this.letter.envelope = { ...this.letter.envelope, begunAt: Date.now() });
+    await this.#save();
     const failure = await this.#send().then(
       () => undefined,
       (error: unknown) => (error instanceof DeliveryError ? error : passing(messageOf(error))),

@@ -81,6 +81,10 @@ export function refuseAppNamespace({ metadata, spec }: Project, app: Application
   return `application '${name}' in namespace '${namespace}' is not permitted to use project '${metadata.name}'`;
 }
 
+/** An app that names a project which is not open to its namespace has none. */
+export const ifAdmitting = (project: Project | undefined, app: Application): Project | undefined =>
+  project && !refuseAppNamespace(project, app) ? project : undefined;
+
 const INHERITED = [
   'clusterResourceWhitelist',
   'clusterResourceBlacklist',

@@ -37,6 +37,22 @@ test('beside Argo CD nothing is sent, even about an adopted app', async (context
   await s.deleteApp();
 });
 
+test('nothing is sent while its outcome could not be recorded', async (context) => {
+  const worker = await fleet.addWorker({ kubeconfig: proxy.writeKubeconfig(fleet.directory) });
+  let refusals = 0;
+  proxy.intercept = (request, response, forward) =>
+    request.method === 'PUT' && request.url.includes('/secrets/holdfast-notification-')
+      ? void (refusals++, response.writeHead(403).end())
+      : forward();
+  const s = await notifyingStory(fleet, context);
+  await s.createApp({}, { ...s.to('alarm'), ...ALARM });
+  await until(() => refusals >= 2);
+  proxy.intercept = undefined;
+  await drained(s);
+  expect(s.bodies()).toEqual(['alarm']);
+  await worker.terminate();
+});
+
 test('the death of the leader loses nothing, wherever it strikes', async (context) => {
   const leader = await fleet.addWorker({ kubeconfig: proxy.writeKubeconfig(fleet.directory) });
   await fleet.leader();

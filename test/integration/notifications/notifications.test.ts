@@ -324,3 +324,17 @@ test("under self-service, an app's own namespace has a configuration too, and no
     `${tenant}:alarm:[0]:own:`,
   ]);
 });
+
+test('an app that names a project which does not admit it gets nothing of that project', async (context) => {
+  const [s, watcher] = await Promise.all([story(context), story(context)]);
+  await kube.client.ensure('/api/v1/namespaces', { metadata: { name: tenant } });
+  await configure(holdfast, {
+    'trigger.prying': [{ when: 'true', send: ['prying'] }],
+    'template.prying': { message: 'project {{ toJson .appProject }}' },
+  });
+  s.appNamespace = tenant;
+  await s.createProject({}, watcher.to('prying'));
+  await s.createApp({ project: s.name }, s.to('prying'));
+  await s.hears('project');
+  expect([s.bodies(), watcher.bodies()]).toEqual([['project {}'], []]);
+});
