@@ -16,6 +16,7 @@ import {
 } from '../support/hydration.js';
 import { configMap } from '../support/manifests.js';
 import { linkTo } from '../support/repository.js';
+import { basic, serve } from '../support/servers/http.js';
 import { automated } from '../support/story.js';
 import { eventually, until } from '../support/wait.js';
 
@@ -215,6 +216,39 @@ describe.concurrent('a dry source', () => {
     expect([target.show('out/manifest.yaml'), await s.names()]).toEqual(['', ['a']]);
   });
 
+  test('is rendered again once an outage ends, when a hard request met it', async () => {
+    const s = await story();
+    const dry = s.repository.commit(randomChart(1));
+    await s.createHydrating();
+    const { hydratedSHA } = await s.hydratedAt(dry);
+    git.backend.handlers[s.name] = (_, response) => response.writeHead(503).end();
+    await s.annotate('hydrate', 'hard');
+    await s.failsWith('503');
+    delete git.backend.handlers[s.name];
+    await s.hydratedAt(dry);
+    expect(s.repository.head(`${BRANCH}^`)).toBe(hydratedSHA);
+  });
+
+  test('that answers late does not fail what another worker has hydrated meanwhile', async () => {
+    const s = await story();
+    const dry = s.publish(configMap('a'));
+    await s.createHydrating();
+    await s.hydratedAt(dry);
+    const held = [];
+    git.backend.handlers[s.name] = (_, response) => held.push(response);
+    await s.annotate('hydrate', 'normal');
+    await until(() => held.length > 0);
+    await s.patchApp({
+      metadata: { annotations: null },
+      status: { sourceHydrator: { currentOperation: { finishedAt: '2030-01-01T00:00:00Z' } } },
+    });
+    delete git.backend.handlers[s.name];
+    for (const response of held) response.writeHead(503).end();
+    await s.hydratedAt(await s.announce(s.publish(configMap('b'))));
+    const notes = async () => (await s.events()).filter(({ reason }) => reason === 'HydrationCompleted');
+    await eventually(async () => expect((await notes()).map(({ type }) => type)).toEqual(['Normal', 'Normal']));
+  });
+
   test('costs no wake and no write while it does not move', async () => {
     const s = await story();
     const dry = s.publish(configMap('a'));
@@ -352,6 +386,17 @@ describe.concurrent('a target branch', () => {
     expect(parseManifests(owner.repository.show('out/manifest.yaml'))).toEqual([configMap('b')]);
   });
 
+  test('keeps a path for the app that is promoted to it', async () => {
+    const owner = await story();
+    const newcomer = await story(owner.repository);
+    const first = owner.publish(configMap('a'));
+    await owner.createHydrating({ hydrateTo: { targetBranch: 'env/next' } });
+    await owner.hydratedAt(first);
+    await newcomer.createHydrating();
+    await newcomer.failsWith(`application ${holdfast.namespace}/${owner.name} is promoted to the same path, out`);
+    expect(owner.repository.files()).toEqual([]);
+  });
+
   test('is refused when it would feed its own dry source', async () => {
     const s = await story();
     s.publish(configMap('a'));
@@ -361,6 +406,21 @@ describe.concurrent('a target branch', () => {
     });
     await s.failsWith('would become part of the dry source');
     expect(s.repository.pushes).toEqual([]);
+    await s.deleteApp();
+  });
+
+  test('is refused as its own dry source, though it moves during the render', async ({ onTestFinished }) => {
+    const s = await story();
+    let moved;
+    const remote = await serve((_, response) => {
+      moved ??= s.repository.commit({ 'app/README.md': 'by hand' });
+      response.end(JSON.stringify(configMap('a')));
+    });
+    onTestFinished(remote.close);
+    s.repository.commit({ 'app/kustomization.yaml': { resources: [`${remote.url}/a.yaml`] }, 'other/.keep': '' });
+    await s.createHydrating({ sync: { targetBranch: 'main', path: 'app' } });
+    await s.failsWith('would become part of the dry source');
+    expect([s.repository.pushes, s.repository.head('main')]).toEqual([[], moved]);
     await s.deleteApp();
   });
 });
@@ -387,6 +447,27 @@ describe.concurrent('permission', () => {
     await other.createHydrating({ sync: { path: 'other' } });
     await other.failsWith('check its repository-write Secret');
     await other.deleteApp();
+  });
+
+  test("to read is each project's own, and a newcomer without it holds nobody up", async () => {
+    const owner = await story();
+    const newcomer = await holdfast.story(`a-${owner.name}`);
+    const { repository } = owner;
+    git.backend.accepted[owner.name] = [basic(WRITER.username, WRITER.password)];
+    await holdfast.putSecret(
+      `${owner.name}-read`,
+      { url: repository.url, project: owner.name, ...WRITER },
+      'repository',
+    );
+    await owner.createProject();
+    const first = owner.publish(configMap('a'));
+    const { spec } = await owner.createHydrating({ project: owner.name });
+    await owner.hydratedAt(first);
+    const sourceHydrator = { ...spec.sourceHydrator, syncSource: { targetBranch: BRANCH, path: 'other' } };
+    await newcomer.createApp({ source: undefined, sourceHydrator });
+    await newcomer.status(({ sourceHydrator }) => sourceHydrator?.currentOperation.phase === 'Failed');
+    await owner.hydratedAt(await owner.announce(owner.publish(configMap('b'))));
+    await newcomer.deleteApp();
   });
 
   test('of the project is needed for both repositories, and for an unsigned dry commit', async () => {
@@ -427,6 +508,20 @@ describe('settings', () => {
       `Robot <robot@example.test> SAY {{ "THIS" }} (${dry})`,
     );
     expect(s.repository.show('out/README.md')).toBe(`From ${dry}`);
+  });
+
+  test('say for how long a dry repository may be unreachable before that shows', async () => {
+    const s = await story();
+    const dry = s.publish(configMap('a'));
+    await s.createHydrating();
+    await s.hydratedAt(dry);
+    await holdfast.configure({ 'controller.repo.error.grace.period.seconds': '0' });
+    git.backend.handlers[s.name] = (_, response) => response.writeHead(503).end();
+    await until(
+      async () => (await s.announce(), (await s.status()).sourceHydrator.currentOperation.phase === 'Failed'),
+    );
+    delete git.backend.handlers[s.name];
+    await s.hydratedAt(dry);
   });
 
   test('switch hydration off, and on again', async () => {

@@ -3,7 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { withoutUrlCredentials } from '../../compat/git-url.js';
 import { messageOf } from '../../compat/text.js';
 import { destinationOf, feedsItself, groupKey, type Hydrating } from '../../core/hydration/branches.js';
-import { asFailed, asHydrated, awaits, operationOf, withRequest } from '../../core/hydration/status.js';
+import { asFailed, asHydrated, awaits, isUnresolved, operationOf, withRequest } from '../../core/hydration/status.js';
 import { DEFAULT_AUTHOR } from '../../core/hydration/texts.js';
 import { repositoryName, revisionsOf } from '../../core/sources.js';
 import { appKey } from '../../model/application.js';
@@ -12,7 +12,7 @@ import { WAKES_PER_POLL } from '../../model/reconcile.js';
 import type { CommitOutcome, Pushing } from '../../sources/hydration/questions.js';
 import { shardInCharge } from '../scope.js';
 import type { Services } from '../services.js';
-import { type Members, membersOf, writeAccess } from './members.js';
+import { type Members, membersOf, resolveDry, writeAccess } from './members.js';
 import type { DueGroup } from './plan.js';
 import { type Prepared, prepareCommit, RenderFailures } from './prepare.js';
 import { blockedBy, changeApps } from './record.js';
@@ -61,8 +61,9 @@ async function push(
   for (let attempt = 1; attempt <= MAX_PUSHES; attempt++) {
     const opened = await services.sources.ask('openBranch', { access, author, branch, syncBranch });
     if (opened !== 'rejected') {
-      const looping = opened.head === input.drySHA && apps.find(({ spec }) => feedsItself(spec.sourceHydrator));
-      if (looping)
+      // The dry branch may have moved since the plan. If it moves from now on, the push is rejected.
+      const looping = apps.find(({ spec }) => feedsItself(spec.sourceHydrator));
+      if (looping && opened.head === (await resolveDry(services, looping, Date.now())))
         throw new RenderFailures(new Map([[looping, 'the hydrated manifests would become part of the dry source']]));
       if (!(await areStillDue(services, apps, input))) return undefined;
       const outcome = await services.sources.ask('commitHydrated', { ...commit, ...opened, branch });
@@ -103,7 +104,7 @@ async function commitAndNote(
   input: HydrateInput,
 ): Promise<Pushed | undefined> {
   const { commitAuthorName, commitAuthorEmail } = services.control.settings;
-  const group = groupIn(members, input) as Some;
+  const group = groupIn(members, input).filter((app) => !isUnresolved(app)) as Some;
   const prepared = await prepareCommit(services, apps, group[0], input);
   const pushing = {
     access: writeAccess(services, destinationOf(apps[0].spec.sourceHydrator).repoURL, group),

@@ -9,10 +9,12 @@ import {
   isEstablished,
   nameOfRepository,
   pathConflicts,
+  promotedTo,
 } from '../../core/hydration/branches.js';
 import { refuseAppNamespace, refuseSource } from '../../core/policy/project.js';
 import { findMalformedField } from '../../core/policy/spec.js';
 import { instanceName } from '../../core/tracking.js';
+import { appKey } from '../../model/application.js';
 import { Annotation } from '../../model/names.js';
 import type { RenderRequest } from '../../sources/contract.js';
 import { type Access, accessTo, usableBy } from '../../sources/fetch/access.js';
@@ -62,8 +64,13 @@ export async function membersOf(services: ReadServices, branch: string, mayHaveN
   const apps = all.filter((app) => shardInCharge(services, app) !== undefined);
   for (const name of new Set(apps.map(projectNameOf))) if (!control.project(name)) await control.readProject(name);
   const refused = new Map<Hydrating, string>();
+  const promoted = promotedTo(control.apps(), branch);
   for (const app of apps) {
-    const refusal = refusalOf(services, app);
+    const { path } = destinationOf(app.spec.sourceHydrator);
+    const owner = isEstablished(app) ? undefined : promoted.get(path);
+    const isOthers = owner && owner.metadata.uid !== app.metadata.uid;
+    const taken = isOthers ? `application ${appKey(owner.metadata)} is promoted to the same path, ${path}` : undefined;
+    const refusal = refusalOf(services, app) ?? taken;
     if (refusal) refused.set(app, refusal);
   }
   const claimants = all.filter((app) => isEstablished(app) || (apps.includes(app) && !refused.has(app)));

@@ -1,4 +1,6 @@
 // The `planHydration` activity: finds the apps of a target branch that are behind their dry source, and marks them.
+import { jsonEqual } from '../../compat/json.js';
+import { groupBy } from '../../compat/lists.js';
 import { messageOf } from '../../compat/text.js';
 import { groupKey, type Hydrating, isEstablished } from '../../core/hydration/branches.js';
 import {
@@ -6,6 +8,7 @@ import {
   asFailed,
   asHydrating,
   awaits,
+  failedToRepeat,
   isHydrated,
   operationOf,
   requestOf,
@@ -44,28 +47,50 @@ async function isDue({ sources }: Services, app: Hydrating, drySHA: string): Pro
     .catch(() => true);
 }
 
+/** A plan that is late leaves alone what a later one has done. */
 const answering = (
   services: Services,
   apps: Hydrating[],
   change: (current: Application, seen: Hydrating) => Application,
 ): Promise<void> =>
-  changeApps(services, apps, (current, seen) => withoutRequest(change(current, seen), requestOf(seen)));
+  changeApps(services, apps, (current, seen) =>
+    jsonEqual(operationOf(current), operationOf(seen))
+      ? withoutRequest(change(current, seen), requestOf(seen))
+      : current,
+  );
+
+/** Each project reads with its own credentials. The apps of one that cannot are failed, and returned as `unread`. */
+async function resolveGroup(services: Services, apps: Hydrating[]): Promise<{ drySHA?: string; unread: Hydrating[] }> {
+  const since = Date.now();
+  const errors = new Map<Hydrating, unknown>();
+  let drySHA: string | undefined;
+  for (const members of groupBy(apps, projectNameOf).values()) {
+    try {
+      const resolved = await resolveDry(services, members[0] as Hydrating, since);
+      drySHA ??= resolved;
+    } catch (error) {
+      for (const app of members) errors.set(app, error);
+    }
+  }
+  const unread = [...errors.keys()];
+  // What has been hydrated stands through an outage.
+  const stands = (app: Hydrating): boolean =>
+    !drySHA && errors.get(app) instanceof RepositoryUnavailableError && isHydrated(app);
+  await answering(
+    services,
+    unread.filter((app) => !stands(app)),
+    (app, seen) => asFailed(app, messageOf(errors.get(seen)), undefined, Date.now()),
+  );
+  return { drySHA, unread };
+}
 
 /** `blockers` have files on the branch and cannot be hydrated, so a commit without them would mix two dry revisions. */
 async function planGroup(
   services: Services,
-  apps: [Hydrating, ...Hydrating[]],
+  apps: Hydrating[],
+  drySHA: string,
   blockers: Hydrating[],
-): Promise<Omit<DueGroup, 'group'> | 'unresolved' | undefined> {
-  let drySHA: string;
-  try {
-    drySHA = await resolveDry(services, apps[0], Date.now());
-  } catch (error) {
-    // What has been hydrated stands through an outage.
-    const failing = apps.filter((app) => !(error instanceof RepositoryUnavailableError && isHydrated(app)));
-    await answering(services, failing, (app) => asFailed(app, messageOf(error), undefined, Date.now()));
-    return 'unresolved';
-  }
+): Promise<Omit<DueGroup, 'group'> | undefined> {
   const verdicts = await Promise.all(apps.map((app) => isDue(services, app, drySHA)));
   const due = new Set(apps.filter((_, index) => verdicts[index]));
   await answering(services, apps, (app, seen) => {
@@ -75,7 +100,7 @@ async function planGroup(
     return awaits(app, drySHA) && requestOf(seen) === undefined ? app : asHydrating(app, drySHA, Date.now());
   });
   return due.size > 0 && blockers.length === 0
-    ? { drySHA, hard: apps.some((app) => requestOf(app) === 'hard') }
+    ? { drySHA, hard: apps.some((app) => requestOf(app) === 'hard' || failedToRepeat(app, drySHA)) }
     : undefined;
 }
 
@@ -90,10 +115,13 @@ export async function planHydration(
   const plan: HydrationPlan = { apps: admitted.length + refused.size, due: [], retry: false };
   for (const group of new Set(admitted.map(({ spec }) => groupKey(spec.sourceHydrator)))) {
     const isInGroup = ({ spec }: Hydrating): boolean => groupKey(spec.sourceHydrator) === group;
-    const blockers = [...refused.keys()].filter(isInGroup).filter(isEstablished);
-    const found = await planGroup(services, admitted.filter(isInGroup) as [Hydrating], blockers);
-    if (found === 'unresolved') plan.retry = true;
-    else if (found) plan.due.push({ group, ...found });
+    const members = admitted.filter(isInGroup);
+    const { drySHA, unread } = await resolveGroup(services, members);
+    plan.retry ||= unread.length > 0;
+    const blockers = [...refused.keys(), ...unread].filter(isInGroup).filter(isEstablished);
+    const readers = members.filter((app) => !unread.includes(app));
+    const found = drySHA && (await planGroup(services, readers, drySHA, blockers));
+    if (found) plan.due.push({ group, ...found });
   }
   return plan;
 }

@@ -133,3 +133,13 @@ export function pathConflicts(apps: Hydrating[]): Map<Hydrating, string> {
     }
   return conflicts;
 }
+
+/** By path, the apps that hydrate to another branch and are promoted to this one. */
+export function promotedTo(apps: Application[], branch: string): Map<string, Hydrating> {
+  const promoted = apps.filter(isHydrating).filter((app) => {
+    const hydrator = app.spec.sourceHydrator;
+    const isElsewhere = hydrator.hydrateTo && branchKey(hydrator) !== branch;
+    return isElsewhere && branchKey({ ...hydrator, hydrateTo: undefined }) === branch && isEstablished(app);
+  });
+  return new Map(promoted.map((app) => [destinationOf(app.spec.sourceHydrator).path, app]));
+}

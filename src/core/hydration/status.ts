@@ -44,6 +44,15 @@ export function awaits(app: Application, drySHA: string): boolean {
   return operation?.drySHA === drySHA && operation.phase !== 'Hydrated';
 }
 
+/** It was hydrated from this commit and has failed since, as after a hard request. A cached render would not mend that. */
+export function failedToRepeat(app: Application, drySHA: string): boolean {
+  return operationOf(app)?.phase === 'Failed' && app.status?.sourceHydrator?.lastSuccessfulOperation?.drySHA === drySHA;
+}
+
+/** It failed before it had a dry commit. */
+export const isUnresolved = (app: Application): boolean =>
+  operationOf(app)?.phase === 'Failed' && !operationOf(app)?.drySHA;
+
 function withHydration(app: Application, changes: HydrationStatus): Application {
   return { ...app, status: { ...app.status, sourceHydrator: { ...app.status?.sourceHydrator, ...changes } } };
 }
