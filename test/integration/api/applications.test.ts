@@ -7,7 +7,7 @@ import { addPolicy, deployedStory, userWith } from '../../support/api/accounts.j
 import { overGrpcWeb } from '../../support/api/protocols.js';
 import { ApiUser } from '../../support/api/user.js';
 import { useHoldfast } from '../../support/holdfast.js';
-import { configMap, deployment, secret } from '../../support/manifests.js';
+import { configMap, deployment, job, secret } from '../../support/manifests.js';
 import { startKubelet } from '../../support/servers/kubelet.js';
 import { automated, CASCADE } from '../../support/story.js';
 import { eventually, until } from '../../support/wait.js';
@@ -169,6 +169,25 @@ describe.concurrent('applications', () => {
     await admin.ok(`DELETE applications/${left.name}?cascade=false`);
     await Promise.all([taken.appGoes(), left.appGoes()]);
     expect([await taken.names(), await left.names()]).toEqual([[], ['a']]);
+  });
+
+  test('and their projects get an Event that names who terminated a sync or deleted one', async () => {
+    const s = await deployedStory(holdfast, [configMap('a')]);
+    s.publish(job('slow', { hook: 'PreSync' }), configMap('a'));
+    await admin.ok(`POST applications/${s.name}/sync`, {});
+    await s.appears('Job', 'slow');
+    await admin.ok(`DELETE applications/${s.name}/operation`);
+    await admin.ok(`DELETE applications/${s.name}?cascade=false`);
+    await s.appGoes();
+    await admin.ok(`DELETE projects/${s.name}`);
+    await eventually(async () =>
+      expect((await s.events()).map(({ involvedObject, message }) => `${involvedObject.kind}: ${message}`)).toEqual(
+        expect.arrayContaining([
+          'Application: admin terminated running operation',
+          'AppProject: admin deleted project',
+        ]),
+      ),
+    );
   });
 
   test('show no Secret value in any view', async () => {

@@ -219,6 +219,16 @@ describe.concurrent('RBAC', () => {
     expect(await user.status('POST clusters?upsert=true', taken)).toBe(403);
   });
 
+  test('an upsert that changes nothing in a cluster needs no leave to update it', async () => {
+    const [s, server] = [await deployedStory(holdfast, [configMap('a')]), 'https://same.example.test'];
+    const cluster = { name: 'same', server, project: s.name, config: {} };
+    await holdfast.putSecret('same', cluster, 'cluster');
+    await until(() => admin.ok('GET clusters/same?id.type=name'));
+    const user = await memberOf(s, `clusters, create, ${s.name}/*`, `clusters, get, ${s.name}/*`);
+    expect(await user.status('POST clusters?upsert=true', cluster)).toBe(200);
+    expect(await user.status('POST clusters?upsert=true', { ...cluster, name: 'renamed' })).toBe(403);
+  });
+
   test('an app outside the enabled namespaces, or its project’s, cannot be made or seen', async () => {
     const s = await holdfast.story();
     s.publish(configMap('a'));
