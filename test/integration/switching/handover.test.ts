@@ -247,7 +247,7 @@ describe.concurrent('adopt and release', () => {
     const s = await holdfast.story();
     s.publish(configMap('a'));
     await s.createApp(HEALING, { annotations });
-    await s.condition('AutoRollbackInfo', 'The last healthy revision');
+    await s.condition('AutoRollbackInfo', 'is Healthy, and on trial');
     s.publish(configMap('a', { key: 'bad' }), job('work'), inWave(1, configMap('never')));
     await s.annotate('refresh', 'normal');
     await s.appears('Job', 'work');
