@@ -2,7 +2,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { ControlPlane } from '../cluster/control-plane.js';
 import { timestamp } from '../compat/time.js';
-import { isRollbackDue } from '../core/safety/trial.js';
+import { mayRollBack } from '../core/safety/trial.js';
 import { type Custody, custodyOf } from '../core/switching/adoption.js';
 import {
   asArgoCds,
@@ -84,7 +84,7 @@ export class Handover {
   /** One write is enough: each of Holdfast's own carries the version that it saw, and checks the marks. */
   async release(keepers: Keepers): Promise<void> {
     const workOf = (app: Application): string | undefined =>
-      workInFlight(app) ?? (isRollbackDue(app) ? 'a rollback is due' : undefined);
+      workInFlight(app) ?? (mayRollBack(app) ? 'a rollback may be due' : undefined);
     const released = (app: Application): Application => {
       if (custodyOf(app) !== 'adopted') return asArgoCds(app);
       if (app.metadata.deletionTimestamp) throw new Error('it is being deleted');

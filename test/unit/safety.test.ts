@@ -5,6 +5,7 @@ import { obstaclesOf } from '../../src/core/safety/dependencies.js';
 import { holdCondition } from '../../src/core/safety/hold.js';
 import { proseOf } from '../../src/core/safety/messages.js';
 import { isRollback } from '../../src/core/safety/records.js';
+import { mayRollBack } from '../../src/core/safety/trial.js';
 import { planRollout } from '../../src/core/sets/rollout.js';
 import { whatArgoCdWouldUndo } from '../../src/core/switching/handover.js';
 import { attemptEnded, startedState } from '../../src/core/sync/operation.js';
@@ -118,20 +119,18 @@ describe('auto-rollback after 5m', () => {
   const settings = readSettings({});
   const START = Date.parse('2030-01-01T00:00:00Z');
 
+  function synced(app, revision, phase, now) {
+    const syncResult = { source, revision, resources: [{ status: 'Synced' }] };
+    const state = { ...startedState({ sync: { prune: true } }, now), syncResult };
+    return attemptEnded(app, state, { phase, message: '' }, now);
+  }
+
   /** Events are `[minute, health, deployed revision, its phase]`. Returns the decision at the last. */
   function play(events, project) {
     let [app, decision, target] = [appWith('a', { 'auto-rollback': '5m' })];
     for (const [minute, health, revision, phase = 'Succeeded'] of events) {
       const now = START + minute * 60_000;
-      if (revision) {
-        const syncResult = { source, revision: (target = revision), resources: [{ status: 'Synced' }] };
-        app = attemptEnded(
-          app,
-          { ...startedState({ sync: { prune: true } }, now), syncResult },
-          { phase, message: '' },
-          now,
-        );
-      }
+      if (revision) app = synced(app, (target = revision), phase, now);
       decision = decideAutoSync(app, { sync: 'Synced', health, revisions: [target] }, { settings, now, project });
       app = { ...app, status: { ...app.status, conditions: decision.conditions } };
     }
@@ -174,6 +173,21 @@ describe('auto-rollback after 5m', () => {
     app.status.history = [{ id: 7, source, revision: 'r1' }];
     const { conditions } = decideAutoSync(app, { sync: 'OutOfSync', health: 'Healthy' }, { settings, now: START });
     expect(conditions.map(proseOf)).toEqual(['The last healthy revision is r1 (history entry 7).']);
+  });
+
+  test('a rollback may be due from the end of a sync until it is judged, and while Degraded waits to be believed', () => {
+    function judged(app, health, now) {
+      const { conditions } = decideAutoSync(app, { sync: 'Synced', health, revisions: ['b'] }, { settings, now });
+      return { ...app, status: { ...app.status, health: { status: health }, conditions } };
+    }
+    const now = START + 60_000;
+    const first = judged(synced(appWith('a', { 'auto-rollback': '5m' }), 'a', 'Succeeded', START), 'Healthy', START);
+    const ended = synced(first, 'b', 'Failed', now);
+    const settling = judged(ended, 'Degraded', now);
+    const due = judged(settling, 'Degraded', now + 60_000);
+    expect([ended, settling, due].map(mayRollBack)).toEqual([true, true, true]);
+    const atRest = [first, judged(ended, 'Progressing', now), { ...due, metadata: { name: 'a' } }];
+    expect(atRest.map(mayRollBack)).toEqual([false, false, false]);
   });
 
   test('a sync window puts it off, and says until when', () => {

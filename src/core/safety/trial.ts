@@ -4,8 +4,8 @@ import type { Application, Condition, HealthStatus, HistoryEntry } from '../../m
 import type { Comparison } from '../compare/comparison.js';
 import { revisionsOf, shortRevisions, sourcesOf } from '../sources.js';
 import { isUnderWay } from '../sync/operation.js';
-import type { Duration } from './annotations.js';
-import { recording } from './messages.js';
+import { type Duration, safetyOf } from './annotations.js';
+import { conditionOf, recording } from './messages.js';
 import { hasDeployed, isRollback, isSameRelease, recordedWatch, releaseOf, type Trial, type Watch } from './records.js';
 
 export interface TrialContext {
@@ -70,8 +70,17 @@ function failsAt(app: Application, { seen, trial }: Watch, health: HealthStatus,
 
 const DUE = ' is due.';
 
-export const isRollbackDue = ({ status }: Application): boolean =>
-  (status?.conditions ?? []).some(({ type, message }) => type === 'AutoRollbackWarning' && message.includes(DUE));
+/** Whether a rollback is due, or may be once the sync that has just ended is judged. */
+export function mayRollBack(app: Application): boolean {
+  const watch = recordedWatch(app);
+  if (!watch || !safetyOf(app).autoRollback) return false;
+  const warning = conditionOf(app, 'AutoRollbackWarning');
+  if (warning?.message.includes(DUE)) return true;
+  const { seen, trial } = afterOperation(app, watch, 0);
+  const isJudged = seen === watch.seen && trial?.endedAt === watch.trial?.endedAt;
+  const isSettling = !warning && trial !== undefined && app.status?.health?.status === 'Degraded';
+  return !isJudged || isSettling;
+}
 
 const nameOf = (entry: HistoryEntry): string => `${shortRevisions(revisionsOf(entry))} (history entry ${entry.id})`;
 
