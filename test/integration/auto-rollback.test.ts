@@ -3,12 +3,13 @@ import { ADOPTED, SKIP } from '../support/argo-cd.js';
 import { useHoldfast } from '../support/holdfast.js';
 import { configMap, job } from '../support/manifests.js';
 import { inWave, safely, timelineOf, web } from '../support/safer.js';
-import { automated } from '../support/story.js';
+import { automated, pauseAppsAfterEach } from '../support/story.js';
 import { eventually, until } from '../support/wait.js';
 
 const holdfast = useHoldfast({
   settings: { 'timeout.reconciliation': '1s', 'controller.sync.wave.delay.seconds': '0' },
 });
+pauseAppsAfterEach();
 
 const settings = (version) => configMap('settings', { version });
 const short = (revision) => revision.slice(0, 7);

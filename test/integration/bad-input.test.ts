@@ -1,10 +1,11 @@
 import { describe, expect, test } from 'vitest';
 import { useHoldfast } from '../support/holdfast.js';
 import { configMap } from '../support/manifests.js';
-import { automated } from '../support/story.js';
+import { automated, pauseAppsAfterEach } from '../support/story.js';
 import { eventually, until } from '../support/wait.js';
 
 const holdfast = useHoldfast({ settings: { 'timeout.reconciliation': '1s' } });
+pauseAppsAfterEach();
 
 async function syncedStory() {
   const s = await holdfast.story();

@@ -2,10 +2,11 @@ import { describe, expect, test } from 'vitest';
 import { useHoldfast } from '../support/holdfast.js';
 import { configMap, deployment, job } from '../support/manifests.js';
 import { inWave, safely, timelineOf, web } from '../support/safer.js';
-import { automated, CASCADE } from '../support/story.js';
+import { automated, CASCADE, pauseAppsAfterEach } from '../support/story.js';
 import { eventually } from '../support/wait.js';
 
 const holdfast = useHoldfast({ settings: { 'timeout.reconciliation': '1s' } });
+pauseAppsAfterEach();
 const maps = (...names) => names.map((name) => configMap(name));
 
 describe.concurrent('holdfast/depends-on', () => {

@@ -2,7 +2,7 @@
 import { afterAll, describe, expect, test } from 'vitest';
 import { useHoldfast } from '../support/holdfast.js';
 import { configMap, service } from '../support/manifests.js';
-import { automated } from '../support/story.js';
+import { automated, pauseAppsAfterEach } from '../support/story.js';
 import { until } from '../support/wait.js';
 
 const DELAY_SECONDS = 20;
@@ -14,6 +14,7 @@ const holdfast = useHoldfast({
     'controller.self.heal.backoff.timeout.seconds': String(DELAY_SECONDS),
   },
 });
+pauseAppsAfterEach();
 
 const TESTS = 4;
 const arrived = [];

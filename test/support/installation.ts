@@ -2,7 +2,6 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { Client, Connection } from '@temporalio/client';
 import { Kube, run } from './kube.js';
 import { Story } from './story.js';
 import { uniqueName } from './wait.js';
@@ -57,8 +56,10 @@ export class Installation {
   }
 
   temporal() {
-    return (this.#temporal ??= Connection.connect({ address: this.temporalAddress }).then(
-      (connection) => new Client({ connection }),
+    // It takes half a second to load, and most tests never need it.
+    return (this.#temporal ??= import('@temporalio/client').then(
+      async ({ Client, Connection }) =>
+        new Client({ connection: await Connection.connect({ address: this.temporalAddress }) }),
     ));
   }
 

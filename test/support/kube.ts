@@ -18,6 +18,14 @@ export function run(program, args, { input = '', ...options } = {}) {
   });
 }
 
+/** Whole lines only. The log of a test run is too large to decode at each look. */
+function linesWith(text, log) {
+  const lines = [];
+  for (let at = log.indexOf(text), end; at >= 0 && (end = log.indexOf('\n', at)) >= 0; at = log.indexOf(text, end))
+    lines.push(log.toString('utf8', log.lastIndexOf('\n', at) + 1, end));
+  return lines;
+}
+
 /** A user's hands on a cluster. A kind is named as `Kind`, or as `Kind.group` where that is ambiguous. */
 export class Kube {
   #api;
@@ -66,9 +74,7 @@ export class Kube {
 
   /** The writes by Holdfast that the API server accepted, oldest first. The tests' own carry another field manager. */
   writes(namespace) {
-    const lines = readFileSync(this.auditLog, 'utf8').split('\n').slice(0, -1);
-    return lines
-      .filter((line) => line.includes(`"namespace":"${namespace}"`))
+    return linesWith(`"namespace":"${namespace}"`, readFileSync(this.auditLog))
       .map((line) => JSON.parse(line))
       .filter(
         ({ userAgent, requestURI, responseStatus }) =>

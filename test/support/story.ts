@@ -1,7 +1,8 @@
+import { AsyncLocalStorage } from 'node:async_hooks';
 import { randomUUID } from 'node:crypto';
 import { renameSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect } from 'vitest';
+import { aroundEach, expect } from 'vitest';
 import { Repository } from './repository.js';
 import { uniqueName, until } from './wait.js';
 
@@ -10,12 +11,23 @@ export const CASCADE = 'resources-finalizer.argocd.argoproj.io';
 export const automated = (policy = {}, more = {}) => ({ syncPolicy: { automated: policy, ...more } });
 export const withOptions = (...syncOptions) => ({ syncPolicy: { syncOptions } });
 
+const storiesOfTest = new AsyncLocalStorage();
+
+/** For files that poll every second, where the apps of finished tests would take most of the CPU. */
+export function pauseAppsAfterEach() {
+  aroundEach(async (runTest) => {
+    const stories = [];
+    await storiesOfTest.run(stories, runTest);
+    await Promise.allSettled(stories.map((story) => story.annotate('skip-reconcile', 'true')));
+  });
+}
+
 /** One test's Git repository, namespace and Application, which share a name. */
 export class Story {
   static async open(holdfast, name = uniqueName('app')) {
     const repository = new Repository(join(holdfast.directory, 'git', name));
     await holdfast.kube.client.ensure('/api/v1/namespaces', { metadata: { name } });
-    return Object.assign(new Story(), {
+    const story = Object.assign(new Story(), {
       holdfast,
       name,
       repository,
@@ -24,6 +36,8 @@ export class Story {
       source: { repoURL: repository.url, targetRevision: 'main', path: 'app' },
       destination: { server: IN_CLUSTER, namespace: name },
     });
+    storiesOfTest.getStore()?.push(story);
+    return story;
   }
 
   /** Commits these manifests as all that the app has. */

@@ -5,9 +5,10 @@ import { hasBrowser, useBrowser } from '../../support/browser.js';
 import { useHoldfast } from '../../support/holdfast.js';
 import { configMap } from '../../support/manifests.js';
 import { safely } from '../../support/safer.js';
-import { automated, CASCADE } from '../../support/story.js';
+import { automated, CASCADE, pauseAppsAfterEach } from '../../support/story.js';
 
 const holdfast = useHoldfast({ settings: { 'timeout.reconciliation': '1s' } });
+pauseAppsAfterEach();
 const openTab = useBrowser();
 
 describe.skipIf(!hasBrowser)('a user', () => {
