@@ -66,6 +66,18 @@ export function hasStarted(entry: RolloutEntry, app: Application): boolean {
   );
 }
 
+/** Times are whole seconds, and clocks differ. The turn's is put off until the app's last sync cannot pass for its own. */
+function newTurn(entry: RolloutEntry, app: Application, now: number): RolloutEntry {
+  const turnAt = (time: number): RolloutEntry => ({
+    ...entry,
+    status: 'Pending',
+    message: 'Its sync is starting',
+    lastTransitionTime: timestamp(time),
+  });
+  const earliest = Math.max(now, Date.parse(app.status?.operationState?.startedAt ?? '') || 0);
+  return turnAt(hasStarted(turnAt(earliest), app) ? earliest + 1000 : earliest);
+}
+
 export const isRolloutSync = ({ info = [] }: Operation): boolean => info.some(({ name }) => name === TICKET);
 
 /** It is pinned to the revisions that the earlier steps have passed. */
@@ -147,9 +159,7 @@ class Planner {
       const { entry, live, revisions } = member;
       if (entry?.status !== 'Waiting' || !live || !revisions || hasOperation(live)) continue;
       const obstacle = this.#obstacle(member, live) ?? (room > 0 ? undefined : 'It waits for room under maxUpdate');
-      member.entry = obstacle
-        ? { ...entry, message: obstacle }
-        : { ...entry, status: 'Pending', message: 'Its sync is starting', lastTransitionTime: timestamp(this.now) };
+      member.entry = obstacle ? { ...entry, message: obstacle } : newTurn(entry, live, this.now);
       if (!obstacle) room--;
     }
     for (const [ref, revision] of members.flatMap(positionsOf))

@@ -4,7 +4,7 @@ import { sameSpec } from '../../../src/core/sets/comparable.js';
 import { preservesEveryApp } from '../../../src/core/sets/deletion.js';
 import { requeueInterval } from '../../../src/core/sets/generators.js';
 import { allowedFor } from '../../../src/core/sets/ownership.js';
-import { planRollout } from '../../../src/core/sets/rollout.js';
+import { hasStarted, planRollout, rolloutOperation } from '../../../src/core/sets/rollout.js';
 import { statusAfter } from '../../../src/core/sets/status.js';
 import { updateLimit } from '../../../src/core/sets/steps.js';
 import { updateFor } from '../../../src/core/sets/update.js';
@@ -134,6 +134,20 @@ test.each([
   const { entries, unsettled } = planRollout(steps, members, [passed], 0);
   expect(entries).toMatchObject([{ status: 'Healthy' }, entry]);
   expect(unsettled).toHaveLength(polls);
+});
+
+test.each([
+  ['in the same second', '2030-01-01T00:00:00Z'],
+  ['by a clock that is ahead', '2030-01-01T00:00:05Z'],
+])('a sync that began %s is not taken for that of the next turn', (_, startedAt) => {
+  const [source, destination] = [{ repoURL: 'https://git.example.test/shop' }, { namespace: 'shop' }];
+  const desired = { metadata: { name: 'a' }, spec: { source, destination } };
+  const live = { ...desired, status: { sync: { status: 'OutOfSync', revision: 'r', comparedTo: desired.spec } } };
+  const turn = () => planRollout([{}], [{ desired, live }], [], Date.parse('2030-01-01T00:00:00.5Z')).entries[0];
+  const first = turn();
+  live.status.operationState = { phase: 'Failed', startedAt, operation: rolloutOperation(first, live, desired) };
+  const second = turn();
+  expect([second.status, hasStarted(first, live), hasStarted(second, live)]).toEqual(['Pending', true, false]);
 });
 
 const cascading = { metadata: { finalizers: ['resources-finalizer.argocd.argoproj.io'] } };
