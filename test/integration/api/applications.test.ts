@@ -54,6 +54,17 @@ describe.concurrent('applications', () => {
     expect(await s.names()).toEqual(['local']);
   });
 
+  test('have the plan of an operation before a worker has begun it', async () => {
+    const s = await holdfast.story();
+    const revision = s.publish(configMap('asked'));
+    s.publish(configMap('newer'));
+    await s.createApp({}, { annotations: { 'argocd.argoproj.io/skip-reconcile': 'true' } });
+    const plan = `GET applications/${s.name}/sync-plan?ofOperation=true`;
+    await eventually(async () => expect(await admin.status(plan)).toBe(400));
+    await s.patchApp({ operation: { sync: { revision } } });
+    expect((await until(() => admin.ok(plan))).steps).toMatchObject([{ name: 'asked', change: 'create' }]);
+  });
+
   test('lose a section that has become empty, and may name value files that a later commit brings', async () => {
     const s = await holdfast.story();
     s.repository.commit({ 'app/Chart.yaml': { apiVersion: 'v2', name: 'a', version: '1.0.0' } });

@@ -4,7 +4,7 @@ import type { insightService } from '../../../api/services/insight.js';
 import { revisionsAsked } from '../../../api/sync-request.js';
 import type { Of } from '../../../api/wire/types.js';
 import { openHeal } from '../../../cluster/heal-records.js';
-import { revisionsOf } from '../../../core/sources.js';
+import { revisionsOf, sourcesOf } from '../../../core/sources.js';
 import type { Handlers } from '../../call.js';
 import { previewBranch } from '../preview.js';
 import { inspectApp, openApp } from './access.js';
@@ -24,13 +24,20 @@ export const insightHandlers: Handlers<typeof insightService> = {
     const sync = { syncOptions: app.spec.syncPolicy?.syncOptions };
     if (historyId === undefined && !ofOperation)
       return inspectApp(call, 'syncPlan', { app, sync, revisions: revisionsAsked(app, query) });
-    const past =
-      (ofOperation ? state?.syncResult : history?.find(({ id }) => id === historyId)) ??
+    // An operation that has not begun has only what it asks for.
+    const asked = (state?.operation ?? app.operation)?.sync;
+    const chosen =
+      (ofOperation ? (state?.syncResult ?? asked) : history?.find(({ id }) => id === historyId)) ??
       invalid('the application has no such sync');
+    const own = sourcesOf(chosen).length > 0 && {
+      sourceHydrator: undefined,
+      source: chosen.source,
+      sources: chosen.sources,
+    };
     return inspectApp(call, 'syncPlan', {
-      app: { ...app, spec: { ...app.spec, sourceHydrator: undefined, source: past.source, sources: past.sources } },
-      sync: { ...sync, ...(ofOperation ? state?.operation.sync : { syncStrategy: { apply: {} } }) },
-      revisions: revisionsOf(past),
+      app: { ...app, spec: { ...app.spec, ...own } },
+      sync: { ...sync, ...(ofOperation ? asked : { syncStrategy: { apply: {} } }) },
+      revisions: revisionsOf(chosen),
     });
   },
 
