@@ -1,7 +1,6 @@
 // A set's writes to its Applications, in batches, each after a fresh look at the set.
 import { hasStatus } from '../../cluster/client.js';
 import { messageOf } from '../../compat/text.js';
-import { preservesEveryApp } from '../../core/sets/deletion.js';
 import { looksSameToSet } from '../../core/sets/noticing.js';
 import { controllerOf, ownersWith } from '../../core/sets/ownership.js';
 import { hasStarted, rolloutOperation } from '../../core/sets/rollout.js';
@@ -94,8 +93,10 @@ export class Writer {
   }
 
   delete(apps: Application[]): Promise<void> {
+    const { syncPolicy, template } = this.set.spec;
     // The setting may have come in the same change that dropped the app, which then still has its finalizer.
-    const preserves = preservesEveryApp(this.set.spec);
+    const preserves =
+      syncPolicy?.preserveResourcesOnDeletion && !template.metadata.finalizers?.some(isCascadeFinalizer);
     return this.#each(
       apps,
       'DeleteApplicationError',

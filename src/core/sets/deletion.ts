@@ -1,10 +1,9 @@
 // Which of the apps that a set no longer wants may be deleted now.
 import { digest } from '../../compat/hash.js';
-import { stringifyJson, valueAt } from '../../compat/json.js';
 import { messageOf } from '../../compat/text.js';
 import type { Application } from '../../model/application.js';
-import type { ApplicationSet, SetSpec } from '../../model/application-set.js';
-import { Annotation, Finalizer } from '../../model/names.js';
+import type { ApplicationSet } from '../../model/application-set.js';
+import { Annotation } from '../../model/names.js';
 import type { Settings } from '../../model/settings.js';
 import {
   exceedsPruneLimit,
@@ -14,7 +13,6 @@ import {
   PRUNE_LIMIT_ANNOTATION,
   type PruneLimit,
 } from '../policy/prune-limit.js';
-import { generatorTemplates } from './generators.js';
 import { deletesInReverse, stepOf, stepsOf } from './steps.js';
 
 const NAMES_SHOWN = 10;
@@ -61,11 +59,4 @@ export function approvalFor(set: ApplicationSet, doomed: Application[], wanted: 
   const more = names.length > NAMES_SHOWN ? ` and ${names.length - NAMES_SHOWN} more` : '';
   const list = names.sort().slice(0, NAMES_SHOWN).join(', ') + more;
   return { isGiven: false, message: `${names.length} Applications would be deleted, ${why}: ${list} ${mark}` };
-}
-
-/** A template or the patch may still give an app the finalizer that the policy leaves out. */
-export function preservesEveryApp(spec: SetSpec): boolean {
-  const finalizers = [spec.template, ...generatorTemplates(spec)].map((one) => valueAt(one, 'metadata', 'finalizers'));
-  const isAskedFor = stringifyJson([finalizers, spec.templatePatch]).includes(Finalizer.resources);
-  return Boolean(spec.syncPolicy?.preserveResourcesOnDeletion) && !isAskedFor;
 }

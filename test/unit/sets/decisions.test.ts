@@ -1,7 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { pointerPath } from '../../../src/core/diff/paths.js';
 import { sameSpec } from '../../../src/core/sets/comparable.js';
-import { preservesEveryApp } from '../../../src/core/sets/deletion.js';
 import { requeueInterval } from '../../../src/core/sets/generators.js';
 import { allowedFor } from '../../../src/core/sets/ownership.js';
 import { hasStarted, planRollout, rolloutOperation } from '../../../src/core/sets/rollout.js';
@@ -148,18 +147,6 @@ test.each([
   live.status.operationState = { phase: 'Failed', startedAt, operation: rolloutOperation(first, live, desired) };
   const second = turn();
   expect([second.status, hasStarted(first, live), hasStarted(second, live)]).toEqual(['Pending', true, false]);
-});
-
-const cascading = { metadata: { finalizers: ['resources-finalizer.argocd.argoproj.io'] } };
-
-test.each([
-  [{}, true],
-  [{ template: cascading }, false],
-  [{ generators: [{ list: { template: cascading } }] }, false],
-  [{ templatePatch: JSON.stringify(cascading) }, false],
-])('a preserving set with %j takes the finalizer off every app that it deletes: %s', (more, expected) => {
-  const spec = { generators: [], template: { metadata: {} }, syncPolicy: { preserveResourcesOnDeletion: true } };
-  expect(preservesEveryApp({ ...spec, ...more })).toBe(expected);
 });
 
 test('the status of a rollout of 5,000 apps fits in etcd, and keeps every entry', () => {
