@@ -53,10 +53,13 @@ export function churn(bed) {
         await healOnce(bed, app);
       }
       const { events, kibibytes } = await longestHistory(client, workflowIds);
+      const memory = programs.memory();
       timeline.push({
         seconds: (Date.now() - started) / 1000,
         rounds,
-        rssMiB: total(programs.memory()),
+        rssMiB: total(memory),
+        workerMiB: memory.holdfast,
+        temporalMiB: memory.temporal,
         historyEvents: events,
         historyKiB: kibibytes,
         databaseMiB: statSync(join(side.dataDir, 'temporal.db')).size / 2 ** 20,

@@ -5,6 +5,7 @@ import { naming } from '../contract.js';
 import type { Access } from '../fetch/access.js';
 import type { TreeNode, TreeStore } from '../tree.js';
 import { parseConfigFile } from './config-file.js';
+import { DirectoryCache } from './directory-cache.js';
 import { lfsPointerIn, readLfsObject } from './lfs.js';
 import type { Mirror } from './mirror.js';
 import { parseTree } from './objects.js';
@@ -27,19 +28,21 @@ interface GitNode extends TreeNode {
   isSubmodule: boolean;
 }
 
-/** Shared by all commits, which mostly have the same directories. */
-const trees = new LRUCache<string, Map<string, TreeNode>>({
-  maxSize: 200_000,
-  sizeCalculation: (tree) => tree.size + 1,
-});
-const configFiles = new LRUCache<string, Map<string, string>>({ max: 200 });
-const listings = new LRUCache<GitNode, Map<string, GitNode>>({
-  maxSize: 200_000,
-  sizeCalculation: (nodes) => nodes.size + 1,
-});
+/** Longer than the comparisons and syncs that a commit sets off usually take. */
+const IDLE_MS = 60_000;
+const CONFIG_FILES = ['.gitmodules', '.lfsconfig'] as const;
+type ConfigFile = (typeof CONFIG_FILES)[number];
 
+/** Shared by all commits, which mostly have the same directories. */
+const trees = new DirectoryCache<string, TreeNode, CommitFiles>();
+const listings = new DirectoryCache<GitNode, GitNode, CommitFiles>();
+const configFiles = new LRUCache<string, Map<string, string>>({ max: 200 });
+const lastListed = new WeakMap<Mirror, CommitFiles>();
+
+/** Thousands of these stay open, so whatever grows with the repository belongs in the caches above. */
 class CommitFiles {
-  #top = new Map<string, TreeNode>();
+  readonly #configIds: Partial<Record<ConfigFile, string>> = {};
+  #usedAt = Date.now();
   /** Equal ids must mean equal content, and content that a cached render may show under these credentials. */
   #idSuffix = '';
   readonly #listing = new Map<GitNode, Promise<Map<string, GitNode>>>();
@@ -48,20 +51,24 @@ class CommitFiles {
 
   async root(): Promise<GitNode> {
     const { mirror, access, commit, openSubmodule } = this.options;
+    this.#releaseIdleCommits();
     const tree = await mirror.read(access, commit, `${commit}^{tree}`);
-    this.#top = parseTree(tree);
-    const modules = openSubmodule && this.#top.get('.gitmodules');
+    const top = trees.keep(tree.id, this, parseTree(tree));
+    for (const name of CONFIG_FILES) this.#configIds[name] = top.get(name)?.id;
+    const modules = openSubmodule && this.#configIds['.gitmodules'];
     this.#idSuffix = modules ? `+${access.id}` : access.lfs ? '+lfs' : '';
     return this.#node('', { type: 'directory', id: tree.id });
   }
 
   list(directory: GitNode): Promise<Map<string, GitNode>> {
-    const known = listings.get(directory);
+    this.#usedAt = Date.now();
+    lastListed.set(this.options.mirror, this);
+    const known = listings.get(directory, this);
     if (known) return Promise.resolve(known);
     let listing = this.#listing.get(directory);
     if (!listing) {
       listing = (directory.isSubmodule ? this.#listSubmodule(directory) : this.#listTree(directory))
-        .then((nodes) => (listings.set(directory, nodes), nodes))
+        .then((nodes) => listings.keep(directory, this, nodes))
         .finally(() => this.#listing.delete(directory));
       this.#listing.set(directory, listing);
     }
@@ -79,9 +86,24 @@ class CommitFiles {
     });
   }
 
+  /**
+   * Only a new commit does this, so that polling a quiet repository starts no Git process. The commit listed last stays,
+   * since the new one shares most of its directories.
+   */
+  #releaseIdleCommits(): void {
+    const { mirror } = this.options;
+    const last = lastListed.get(mirror);
+    if (!last) return;
+    const idleSince = Date.now() - IDLE_MS;
+    const isIdle = (files: CommitFiles): boolean =>
+      files.options.mirror === mirror && files !== last && files.#usedAt < idleSince;
+    trees.release(isIdle);
+    listings.release(isIdle);
+  }
+
   #node(path: string, { type, id }: TreeNode): GitNode {
     const isSubmodule =
-      type === 'submodule' && this.options.openSubmodule !== undefined && this.#top.has('.gitmodules');
+      type === 'submodule' && this.options.openSubmodule !== undefined && this.#configIds['.gitmodules'] !== undefined;
     return {
       type: isSubmodule ? 'directory' : type,
       id: id + this.#idSuffix,
@@ -94,8 +116,8 @@ class CommitFiles {
 
   async #listTree({ objectId, path }: GitNode): Promise<Map<string, GitNode>> {
     const { mirror, access, commit } = this.options;
-    const tree = trees.get(objectId) ?? parseTree(await mirror.read(access, commit, objectId));
-    trees.set(objectId, tree);
+    const tree =
+      trees.get(objectId, this) ?? trees.keep(objectId, this, parseTree(await mirror.read(access, commit, objectId)));
     return new Map([...tree].map(([name, node]) => [name, this.#node(path ? `${path}/${name}` : name, node)]));
   }
 
@@ -111,9 +133,9 @@ class CommitFiles {
     });
   }
 
-  async #configFile(name: string): Promise<Map<string, string>> {
+  async #configFile(name: ConfigFile): Promise<Map<string, string>> {
     const { mirror, access, commit } = this.options;
-    const id = this.#top.get(name)?.id;
+    const id = this.#configIds[name];
     if (!id) return new Map();
     const values =
       configFiles.get(id) ?? (await parseConfigFile(name, (await mirror.read(access, commit, id)).content));

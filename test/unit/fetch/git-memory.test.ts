@@ -1,0 +1,60 @@
+import { setFlagsFromString } from 'node:v8';
+import { runInNewContext } from 'node:vm';
+import { afterEach, beforeEach, expect, test, vi } from 'vitest';
+import { textAt, useWorkbench } from '../../support/fetching.js';
+
+const bench = useWorkbench();
+const sourceOf = ({ name }) => ({ repoURL: `file://${bench.path('git', name)}` });
+const topOf = (store) => store.list(store.root);
+const pass = (seconds) => vi.setSystemTime(Date.now() + seconds * 1000);
+
+setFlagsFromString('--expose-gc');
+const collectGarbage = runInNewContext('gc');
+const heapMiB = () => (collectGarbage(), process.memoryUsage().heapUsed / 2 ** 20);
+
+beforeEach(() => void vi.useFakeTimers({ toFake: ['Date'] }));
+afterEach(() => void vi.useRealTimers());
+
+/** Opens a new commit, and lists its top directory. */
+async function push(fetcher, repository, text) {
+  pass(1);
+  repository.commit({ file: text });
+  const store = await fetcher.open(sourceOf(repository));
+  return { store, top: await topOf(store) };
+}
+
+test('a steady flow of commits to a wide repository leaves the heap as it was', async () => {
+  const repository = bench.repository(Object.fromEntries(Array.from({ length: 3000 }, (_, n) => [`app-${n}`, 'same'])));
+  const fetcher = bench.fetcher();
+  const heapAfter = async (round, commits) => {
+    for (let count = 0; count < commits; count++) {
+      pass(30);
+      await push(fetcher, repository, `${round} ${count}`);
+    }
+    return heapMiB();
+  };
+  const before = await heapAfter('warm-up', 10);
+  // One copy of the top directory for each commit would be 15 MiB.
+  expect((await heapAfter('more', 40)) - before).toBeLessThan(3);
+});
+
+test('a new commit lets go of the idle commits of its repository, which stay readable', async () => {
+  const [repository, quiet, fetcher] = [bench.repository(), bench.repository(), bench.fetcher()];
+  const others = [await push(fetcher, quiet, 'first'), await push(fetcher, quiet, 'second')];
+  const [idle, pinned] = [await push(fetcher, repository, 'idle'), await push(fetcher, repository, 'pinned')];
+  pass(61);
+  await topOf(pinned.store);
+  await push(fetcher, repository, 'listed after the pinned one');
+  await push(fetcher, repository, 'newest');
+  const isKept = async ({ store, top }) => (await topOf(store)) === top;
+  expect(await Promise.all([idle, pinned, ...others].map(isKept))).toEqual([false, true, true, true]);
+  expect(await textAt(idle.store, 'file')).toBe('idle');
+});
+
+test('after a quiet hour, a new commit still finds the directories of the one before', async () => {
+  const [repository, fetcher] = [bench.repository(), bench.fetcher()];
+  const { store, top } = await push(fetcher, repository, 'before');
+  pass(3600);
+  await push(fetcher, repository, 'after');
+  expect(await topOf(store)).toBe(top);
+});
