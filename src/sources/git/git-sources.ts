@@ -55,7 +55,8 @@ export class GitSources {
   readonly #keys = new WeakMap<Access, string>();
   /** The last refs of each server, by credentials that it has accepted and not refused since. */
   readonly #admitted = new LRUCache<string, Refs>({ max: 5000 });
-  readonly #stores = new LRUCache<string, Promise<TreeStore>>({ max: 2000 });
+  /** A promise is replaced by its result, because it holds on to the context of the activity that made it. */
+  readonly #stores = new LRUCache<string, TreeStore | Promise<TreeStore>>({ max: 2000 });
 
   constructor(
     private readonly options: GitOptions,
@@ -127,7 +128,10 @@ export class GitSources {
         : undefined;
       const options = { access, commit, mirror, openSubmodule, transport: this.#transport };
       store = mirror.obtain(access, commit).then(() => commitFiles(options));
-      store.catch(() => this.#stores.delete(key));
+      store.then(
+        (opened) => this.#stores.set(key, opened),
+        () => this.#stores.delete(key),
+      );
       this.#stores.set(key, store);
     }
     return store;

@@ -1,3 +1,4 @@
+import { AsyncLocalStorage } from 'node:async_hooks';
 import { setFlagsFromString } from 'node:v8';
 import { runInNewContext } from 'node:vm';
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
@@ -57,4 +58,19 @@ test('after a quiet hour, a new commit still finds the directories of the one be
   pass(3600);
   await push(fetcher, repository, 'after');
   expect(await topOf(store)).toBe(top);
+});
+
+test('an open commit does not hold on to the context of the activity that opened it', async () => {
+  const [repository, fetcher] = [bench.repository(), bench.fetcher()];
+  const commits = [repository.first, repository.commit({ file: 'two' }), repository.commit({ file: 'three' })];
+  const open = (commit) => fetcher.repositories.open(sourceOf(repository), commit, 'default');
+  await open(commits[0]);
+  const activity = new AsyncLocalStorage();
+  const [context, store] = await activity.run({}, async () => [
+    new WeakRef(activity.getStore()),
+    await open(commits[1]),
+  ]);
+  await open(commits[2]);
+  await expect.poll(() => (collectGarbage(), context.deref() !== undefined), { timeout: 20_000 }).toBe(false);
+  expect(await open(commits[1])).toBe(store);
 });
