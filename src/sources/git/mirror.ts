@@ -189,7 +189,10 @@ export class Mirror {
   /** Git decides whether it is needed. A failure costs only space. */
   #repackLater(): void {
     const config: RunOptions['config'] = [['gc.autoDetach', 'false']];
-    this.#oneWriter(() => this.#git(['gc', '--auto'], { config, silenceLimitMs: 1_800_000 })).catch(() => undefined);
+    this.#oneWriter(() => this.#git(['gc', '--auto'], { config, silenceLimitMs: 1_800_000 }))
+      .catch(() => undefined)
+      // A reader keeps every pack that it has seen, in memory and on disk, even once the pack is deleted.
+      .finally(() => this.#objects.close());
   }
 
   async #create(): Promise<void> {

@@ -1,4 +1,6 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
+import { readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { setFlagsFromString } from 'node:v8';
 import { runInNewContext } from 'node:vm';
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
@@ -73,4 +75,29 @@ test('an open commit does not hold on to the context of the activity that opened
   await open(commits[2]);
   await expect.poll(() => (collectGarbage(), context.deref() !== undefined), { timeout: 20_000 }).toBe(false);
   expect(await open(commits[1])).toBe(store);
+});
+
+/** The files below a directory that are deleted, and that a child of this process still has mapped. */
+function deletedMappings(directory) {
+  const children = readdirSync('/proc/self/task').flatMap((task) => readProc(`self/task/${task}/children`).split(' '));
+  return children
+    .flatMap((pid) => readProc(`${pid}/maps`).split('\n'))
+    .filter((line) => line.includes(directory) && line.endsWith('(deleted)'));
+}
+
+function readProc(path) {
+  try {
+    return readFileSync(`/proc/${path}`, 'utf8');
+  } catch {
+    return ''; // The process has ended.
+  }
+}
+
+test.runIf(process.platform === 'linux')('the packs that a repack replaced are let go', async () => {
+  const [repository, fetcher] = [bench.repository(), bench.fetcher()];
+  for (let count = 1; count <= 53; count++) await push(fetcher, repository, `${count}`);
+  const [mirror] = fetcher.mirrors();
+  expect(readdirSync(join(mirror, 'objects', 'pack')).filter((name) => name.endsWith('.pack')).length).toBeLessThan(5);
+  await expect.poll(() => deletedMappings(mirror).length, { timeout: 20_000 }).toBe(0);
+  expect(await fetcher.read(sourceOf(repository))).toBe('53');
 });
